@@ -1,0 +1,38 @@
+"""The threads behind every kernel."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from _hiercluster.crew import Crew
+from hiercluster._options import MAX_THREADS, thread_count
+from hiercluster._progress import ProgressBar
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+__all__ = ["Crew", "start_crew"]
+
+
+def start_crew(title: str | None = None) -> Crew:
+    """Return the threads for one call, as a context manager. A title allows a progress bar."""
+    return Crew(thread_count(), _hire, None if title is None else ProgressBar(title))
+
+
+@functools.cache
+def _pool() -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="hiercluster")
+
+
+def _hire(serve: Callable[[int], None], worker: int) -> None:
+    # At shutdown, or at the system's limit on threads, the caller does the work alone.
+    with contextlib.suppress(RuntimeError):
+        _pool().submit(serve, worker)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)

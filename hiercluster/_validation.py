@@ -1,0 +1,177 @@
+"""Data as users hold it, turned into arrays that kernels may trust, or into a clear error."""
+
+import sys
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+
+_EXACT_IN_FLOAT32 = (np.float16, np.float32)
+
+
+class Names(NamedTuple):
+    """A table's row and column names, where it has any."""
+
+    rows: Any = None
+    columns: Any = None
+
+    def row(self, index: int) -> str:
+        return _place("row", index, self.rows)
+
+    def column(self, index: int) -> str:
+        return _place("column", index, self.columns)
+
+    def cell(self, index: tuple[Any, ...]) -> str:
+        if len(index) == 2:
+            return f"{self.row(index[0])}, {self.column(index[1])}"
+        return f"position {', '.join(map(str, index)) or 0}"
+
+
+def names_of(table: object) -> Names:
+    """The names of a pandas or polars frame. pandas' default numbering counts as none."""
+    if not hasattr(table, "columns"):
+        return Names()
+    axes = getattr(table, "index", None), table.columns
+    return Names(*(None if _is_numbering(axis) else axis for axis in axes))
+
+
+def is_sparse(data: object) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(data))
+
+
+def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> NDArray[Any]:
+    """Return an array of any shape, stride and real dtype, uncopied where it can be.
+
+    Masked cells, text and complex numbers are refused. None and pandas' NA become NaN.
+    """
+    if type(data) is np.ndarray and data.dtype.kind in "fiub":
+        return data
+    if is_sparse(data):
+        raise TypeError(f"{name} is sparse, and dense data is needed here. Use {name}.toarray().")
+    masked = sys.modules.get("numpy.ma")
+    if masked is not None and isinstance(data, masked.MaskedArray) and masked.is_masked(data):
+        place = Names().cell(first_true(masked.getmaskarray(data)))
+        raise ValueError(f"{name} has a masked (missing) value at {place}. Fill or drop it.")
+    try:
+        array = np.asarray(data)
+    except ValueError as error:
+        raise ValueError(_describe_ragged(data, name) or f"{name}: {error}") from None
+    if array.dtype.kind in "fiub":
+        return array
+    if array.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind not in "OUST":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}.")
+    cells = array if array.dtype.kind == "O" else np.asarray(data, dtype=object)
+    return _numbers_from_objects(cells, name, names_of(data), text_remedy)
+
+
+def as_floats(array: NDArray[Any], *, keep_float32: bool = False) -> Floats:
+    """Return aligned, C-ordered, native float64, or float32 where that is asked and exact."""
+    narrow = keep_float32 and array.dtype.type in _EXACT_IN_FLOAT32
+    floats: Floats = np.asarray(array, dtype=np.float32 if narrow else np.float64, order="C")
+    return floats if floats.flags.aligned else floats.copy()
+
+
+def as_observations(
+    X: object,
+    name: str = "X",
+    *,
+    keep_float32: bool = False,
+    missing_remedy: str = "",
+    text_remedy: str = "",
+) -> Floats:
+    """Return a finite, C-ordered table of floats with at least one column. It may be `X` itself."""
+    array = as_real_array(X, name, text_remedy=text_remedy)
+    require_table(array.shape, name)
+    floats = as_floats(array, keep_float32=keep_float32)
+    if array.dtype.kind == "f":
+        require_finite(floats, name, names_of(X), missing_remedy)
+    return floats
+
+
+def require_table(shape: tuple[int, ...], name: str = "X") -> None:
+    if len(shape) != 2:
+        remedy = f" Reshape your data: {name}.reshape(-1, 1) is one column." * (len(shape) == 1)
+        raise ValueError(
+            f"{name} must be a 2-dimensional table, one row per observation, but its shape is "
+            f"{shape}.{remedy}"
+        )
+    if shape[1] == 0:
+        raise ValueError(
+            f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+        )
+
+
+def require_finite(
+    values: NDArray[Any], name: str = "X", names: Names | None = None, missing_remedy: str = ""
+) -> None:
+    if values.size == 0 or (np.isfinite(values.min()) and np.isfinite(values.max())):
+        return
+    index = first_true(~np.isfinite(values))
+    place = (names or Names()).cell(index)
+    if np.isnan(values[index]):
+        remedy = f" Fill or drop the missing cells{missing_remedy and ', or '}{missing_remedy}."
+        raise ValueError(f"{name} has a missing value (NaN) at {place}.{remedy}")
+    raise ValueError(f"{name} has an infinite value at {place}. All values must be finite.")
+
+
+def require_choice(value: object, choices: Collection[str], name: str) -> str:
+    """Return `value` if it is one of `choices`; otherwise suggest the nearest."""
+    if isinstance(value, str) and value in choices:
+        return value
+    import difflib
+
+    nearest = difflib.get_close_matches(str(value).lower(), choices, n=1)
+    suggestion = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise ValueError(f"Unknown {name} {value!r}.{suggestion} Choose from: {', '.join(choices)}.")
+
+
+def first_true(flags: NDArray[np.bool_]) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(flags.argmax(), flags.shape)))
+
+
+def _place(axis: str, index: int, names: Any) -> str:
+    if names is None:
+        return f"{axis} {index}"
+    name = names[index]
+    return f"{axis} {index} ({name.item() if isinstance(name, np.generic) else name!r})"
+
+
+def _is_numbering(axis: Any) -> bool:
+    return type(axis).__name__ == "RangeIndex" and (axis.start, axis.step) == (0, 1)
+
+
+def _describe_ragged(rows: Any, name: str) -> str:
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return f"{name} is ragged: row {row} has {length} values, and row 0 has {lengths[0]}."
+    return ""
+
+
+def _numbers_from_objects(
+    cells: NDArray[np.object_], name: str, names: Names, text_remedy: str
+) -> NDArray[np.float64]:
+    kinds = set(map(type, cells.flat))
+    if all(issubclass(kind, (float, int, np.floating, np.integer, np.bool_)) for kind in kinds):
+        return cells.astype(np.float64)
+    numbers = np.empty(cells.shape)
+    for index, cell in np.ndenumerate(cells):
+        if isinstance(cell, (str, bytes)):
+            raise ValueError(
+                f"{name} has text ({cell!r}) at {names.cell(index)}, where a number is needed. "
+                f"Convert or drop it{text_remedy and ', or '}{text_remedy}."
+            )
+        try:
+            numbers[index] = np.nan if cell is None or type(cell).__name__ == "NAType" else cell
+        except (TypeError, ValueError) as error:
+            raise TypeError(
+                f"{name} has a {type(cell).__name__} at {names.cell(index)}, where a number is "
+                f"needed: {error}"
+            ) from None
+    return numbers
