@@ -1,0 +1,92 @@
+"""From a user's table and a metric's name to points that kernels can measure."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from _hiercluster.metrics.points import Points
+from hiercluster._validation import Floats
+from hiercluster.distance._metrics import METRICS, canonical_name
+from hiercluster.distance._tables import Table, Tables
+
+
+class Prepared:
+    """Checked observations under one metric.
+
+    `metric` is the canonical name, or None for a function. `undefined` flags the rows that have
+    no distances; it is None when there are none, as it always is after a strict preparation.
+    """
+
+    def __init__(self, table: Table, points: Points, metric: str | None, plain: bool) -> None:
+        self.points = points
+        self.metric = metric
+        self.names = table.names
+        self.n: int = points.n
+        self.undefined: NDArray[np.bool_] | None = table.undefined
+        self._table = table
+        self._plain = plain
+
+    @property
+    def data(self) -> Floats | None:
+        """The rows as C-ordered floats, if they and the metric's name alone give the distances."""
+        return self._table.floats if self._plain else None
+
+    def shares_memory(self, array: NDArray[Any]) -> bool:
+        return isinstance(self._table.cells, np.ndarray) and np.may_share_memory(
+            self._table.cells, array
+        )
+
+    def undefined_pair(self, i: int, j: int, other: "Prepared | None" = None) -> ValueError:
+        """The error for a distance that is not finite. Row `j` is `other`'s, if that is given."""
+        if other is None:
+            pair = f"{self.names.row(min(i, j))} and {self.names.row(max(i, j))}"
+        else:
+            pair = f"new {self.names.row(i)} and training {other.names.row(j)}"
+        cause = "the metric gives no finite number (NaN or infinity) for them"
+        return ValueError(f"The distance between {pair} is undefined: {cause}.")
+
+
+def prepare(X: object, metric: object, *, strict: bool = False, **keywords: Any) -> Prepared:
+    """Check `X` for `metric`. If `strict`, a row that has no distances is an error."""
+    return prepare_together({"X": X}, metric, keywords, strict)[0]
+
+
+def prepare_against(
+    X: object, training: object, metric: object, **keywords: Any
+) -> tuple[Prepared, Prepared]:
+    """Strictly prepare new rows and training rows, with parameters estimated from the latter.
+
+    A panel of either may be asked for distances to the points of the other.
+    """
+    named = {"X": X, "the training data": training}
+    new, old = prepare_together(named, metric, keywords, True, first_training=1)
+    return new, old
+
+
+def prepare_together(
+    named: dict[str, object],
+    metric: object,
+    keywords: dict[str, Any],
+    strict: bool,
+    first_training: int = 0,
+) -> list[Prepared]:
+    name = canonical_name(metric)
+    entry = METRICS[name]
+    for keyword in keywords:
+        if keyword not in entry.keywords:
+            known = " and ".join(entry.keywords) or "none"
+            raise TypeError(f"metric={name!r} has no keyword {keyword!r}. It takes {known}.")
+    tables = [entry.read(X, label, strict) for label, X in named.items()]
+    _require_same_columns(tables)
+    make = entry.fit(Tables(tables, tables[first_training:]), **keywords)
+    return [Prepared(table, make(table), name, not keywords) for table in tables]
+
+
+def _require_same_columns(tables: list[Table]) -> None:
+    first, last = tables[0], tables[-1]
+    if first.cells.shape[1] != last.cells.shape[1]:
+        raise ValueError(
+            f"{first.name} and {last.name} must have the same number of columns, but have "
+            f"{first.cells.shape[1]} and {last.cells.shape[1]}."
+        )

@@ -1,0 +1,196 @@
+# build: vectorised
+"""Rows of real coordinates, as points under one of the formulas."""
+
+cimport cython
+from libc.math cimport sqrt
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t
+from libc.string cimport memcpy
+
+from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.metrics.formulas cimport Column, Note, cell
+from _hiercluster.metrics.points cimport Panel, Points
+from _hiercluster.metrics.tiles cimport (
+    STRIP,
+    Block,
+    Loops,
+    Strips,
+    Table,
+    note_of,
+    offset_of,
+    row_of,
+)
+
+import numpy as np
+
+from _hiercluster.buffers import aligned_empty
+from _hiercluster.metrics.tiles import LOOPS
+
+ctypedef fused Cell:
+    float
+    double
+
+cdef enum:
+    PACKED_AT_ONCE = 64  # Coordinates, so that the part of a strip being written stays cached.
+
+
+@cython.final
+cdef class DensePoints(Points):
+    """C-ordered float32 or float64 rows, which are not copied.
+
+    `weights` and `scales` have a value per column. `offsets` and `sizes` have one per row: the
+    first is subtracted from the row's cells, and the second is for the formula's last step.
+    """
+
+    cdef Table table
+    cdef Loops loops
+    cdef object arrays
+    cdef bint packs_float32
+
+    def __init__(
+        self, X, str formula, *, double cost=1, double p=2, weights=None, scales=None,
+        offsets=None, sizes=None,
+    ):
+        cdef Py_ssize_t d = X.shape[1], k
+        cdef bint is_float32 = X.itemsize == 4
+        columns = np.empty((d, 2))
+        cdef Column* column = <Column*>address_of(columns)
+        for k in range(d):
+            column[k] = Column(1, 1)
+        if weights is not None:
+            columns[:, 0] = weights
+        if scales is not None:
+            columns[:, 1] = scales
+        self.n = len(X)
+        self.cost = cost * d
+        self.loops = LOOPS[formula]
+        self.packs_float32 = is_float32 and offsets is None
+        self.table = Table(address_of(X), is_float32, d * X.itemsize, d, NULL, NULL, column, p)
+        if offsets is not None:
+            self.table.offsets = <const double*>address_of(offsets)
+        notes = None
+        if sizes is not None or formula == "Cosine":
+            notes = np.zeros((self.n, 2))
+            self.table.notes = <const Note*>address_of(notes)
+            if sizes is not None:
+                notes[:, 0] = sizes
+            else:
+                self.table.d -= d % 2
+                with nogil:
+                    note_norms(&self.table, self.n, d, <Note*>self.table.notes)
+        self.arrays = X, columns, offsets, notes
+
+    @property
+    def sizes(self):
+        """The rows' sizes, which may be written. Under Cosine they start as the norms."""
+        return self.arrays[3][:, 0]
+
+    cdef double between(self, Py_ssize_t i, Py_ssize_t j) except? -1 nogil:
+        return self.loops.pair(NULL, &self.table, i, j)
+
+    cpdef Panel panel(self, const Py_ssize_t[::1] members):
+        return DensePanel(self, members)
+
+    cpdef Py_ssize_t panel_bytes(self, Py_ssize_t width) except -1:
+        return padded(width) * (self.table.d * (4 if self.packs_float32 else 8) + 24)
+
+
+@cython.final
+cdef class DensePanel(Panel):
+    cdef DensePoints points
+    cdef Strips strips
+    cdef object memory
+
+    def __init__(self, DensePoints points, const Py_ssize_t[::1] members):
+        cdef Py_ssize_t width = len(members), room = padded(width), j
+        self.memory = aligned_empty(points.panel_bytes(width), np.uint8)
+        cdef double* sizes = <double*>address_of(self.memory)
+        cdef double* lasts = sizes + room
+        cdef Py_ssize_t* rows = <Py_ssize_t*>(lasts + room)
+        cdef void* cells = lasts + 2 * room
+        cdef const Table* table = &points.table
+        self.points = points
+        self.width = width
+        self.strips = Strips(table, cells, points.packs_float32, rows, sizes, lasts)
+        with nogil:
+            for j in range(room):
+                rows[j] = members[min(j, width - 1)]
+                sizes[j] = note_of(table, rows[j]).size
+                lasts[j] = note_of(table, rows[j]).last
+            if points.packs_float32:
+                pack(table, rows, room, <float*>cells)
+            else:
+                pack(table, rows, room, <double*>cells)
+
+    cdef int distances(
+        self, Points points, const Py_ssize_t* rows, Py_ssize_t n_rows,
+        Py_ssize_t start, Py_ssize_t stop, double* out, Py_ssize_t out_stride,
+    ) except -1 nogil:
+        cdef Block block = Block(
+            &(<DensePoints>points).table, rows, n_rows, start, stop, out, out_stride
+        )
+        self.points.loops.block(NULL, &self.strips, &block)
+        return 0
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t width) noexcept nogil:
+    return (width + STRIP - 1) // STRIP * STRIP
+
+
+cdef void pack(
+    const Table* table, const Py_ssize_t* rows, Py_ssize_t n_rows, Cell* strips
+) noexcept nogil:
+    cdef Py_ssize_t d = table.d, strip, first, j, k
+    cdef bint narrow = table.is_float32
+    cdef const char* row
+    cdef double offset
+    for strip in range(n_rows // STRIP):
+        for first in range((d + PACKED_AT_ONCE - 1) // PACKED_AT_ONCE):
+            for j in range(STRIP):
+                row = row_of(table, rows[j])
+                offset = offset_of(table, rows[j])
+                for k in range(first * PACKED_AT_ONCE, min((first + 1) * PACKED_AT_ONCE, d)):
+                    strips[k * STRIP + j] = <Cell>(cell(row, narrow, k) - offset)
+        rows += STRIP
+        strips += STRIP * d
+
+
+cdef void note_norms(const Table* table, Py_ssize_t n, Py_ssize_t d, Note* notes) noexcept nogil:
+    """SciPy sums the even coordinates, then the odd ones, and then a last one without a partner."""
+    cdef Py_ssize_t i, k
+    cdef double even, odd, value, offset
+    cdef const char* row
+    for i in range(n):
+        row = row_of(table, i)
+        offset = offset_of(table, i)
+        even = odd = 0
+        for k in range(d // 2):
+            value = cell(row, table.is_float32, 2 * k) - offset
+            even += value * value
+            value = cell(row, table.is_float32, 2 * k + 1) - offset
+            odd += value * value
+        value = cell(row, table.is_float32, d - 1) - offset if d % 2 else 0
+        notes[i] = Note(sqrt(even + odd + value * value), value)
+
+
+def magnitudes(X):
+    """The least nonzero and the greatest magnitude in a C-ordered array of floats.
+
+    The greatest is NaN if any value is. Without a nonzero value, both are 0.
+    """
+    cdef const char* cells = address_of(X)
+    cdef bint narrow = X.itemsize == 4
+    cdef Py_ssize_t size = X.size, k
+    cdef uint64_t least = <uint64_t>-1  # One is taken off each, so that zero wraps to the top.
+    cdef int64_t greatest = 0, bits
+    cdef double value, smallest
+    with nogil:
+        for k in range(size):
+            value = cell(cells, narrow, k)
+            memcpy(&bits, &value, sizeof(double))
+            bits &= INT64_MAX
+            greatest = max(greatest, bits)
+            least = min(least, <uint64_t>bits - 1)
+    least += 1
+    memcpy(&smallest, &least, sizeof(double))
+    memcpy(&value, &greatest, sizeof(double))
+    return smallest, value
