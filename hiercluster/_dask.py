@@ -1,0 +1,72 @@
+"""Dask arrays as blocks of whole rows. Dask is imported only once the user has passed one."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hiercluster._options import options
+from hiercluster._validation import require_table
+
+
+def is_dask_array(data: object) -> bool:
+    array = sys.modules.get("dask.array")
+    return array is not None and isinstance(data, array.Array)
+
+
+class Blocks(NamedTuple):
+    """`parts[i]` is a delayed NumPy array of rows `starts[i]` to `starts[i + 1]`, never empty."""
+
+    parts: list[Any]
+    starts: list[int]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(np.diff(self.starts).tolist())
+
+    def aligned(self, values: Any) -> list[Any]:
+        """Cut a NumPy or Dask array with one entry per row into delayed parts like these."""
+        import dask.array as da
+
+        values = with_known_shape(values) if is_dask_array(values) else da.from_array(values)
+        return list(values.rechunk((self.sizes,)).to_delayed())
+
+    def join(self, results: Sequence[Any], dtype: DTypeLike, *columns: int) -> Any:
+        """The lazy Dask array of one delayed result per block, each with an entry per row."""
+        import dask.array as da
+
+        pairs = zip(results, self.sizes, strict=True)
+        return da.concatenate([da.from_delayed(r, (size, *columns), dtype) for r, size in pairs])
+
+
+def with_known_shape(X: Any) -> Any:
+    """`X`, or a copy whose chunks have been measured if filtering left them unknown."""
+    return X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
+
+
+def row_blocks(X: Any, *, persist: bool = False) -> Blocks:
+    """Cut a table into whole rows. `persist` keeps them on the workers, for repeated passes."""
+    X = with_known_shape(X)
+    require_table(X.shape)
+    if X.shape[0] == 0:
+        raise ValueError(f"X has no rows (shape={X.shape}).")
+    X = X.rechunk({1: -1})
+    if persist:
+        X = X.persist()
+    sizes = X.chunks[0]
+    parts = [part for part, size in zip(X.to_delayed().ravel(), sizes, strict=True) if size]
+    return Blocks(parts, np.cumsum([0, *filter(None, sizes)]).tolist())
+
+
+def task(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Delay a call. It will use one thread, since Dask already runs a task on every core."""
+    import dask
+
+    return dask.delayed(_on_one_thread)(function, *arguments)
+
+
+def _on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
+    with options(threads=1, progress=False):
+        return function(*arguments)

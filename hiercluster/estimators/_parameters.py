@@ -1,0 +1,76 @@
+"""Checks on estimators' parameters and sample weights."""
+
+import math
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hiercluster._validation import as_floats, as_real_array, require_finite
+
+
+def as_count(value: Any, name: str, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool):
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
+    if int(value) < least:
+        raise ValueError(f"{name} must be at least {least}, not {value}.")
+    return int(value)
+
+
+def as_non_negative(value: Any, name: str) -> float:
+    if not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not 0 <= float(value) < math.inf:
+        raise ValueError(f"{name} must be finite and not negative, but it is {value}.")
+    return float(value)
+
+
+def as_flag(value: Any, name: str) -> bool:
+    if not isinstance(value, (bool, np.bool_)):
+        raise TypeError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
+
+
+def as_random_state(seed: Any) -> "np.random.RandomState":
+    """As in scikit-learn, None draws on NumPy's global state, which `numpy.random.seed` sets."""
+    if seed is None:
+        return np.random.mtrand._rand
+    if isinstance(seed, np.random.RandomState):
+        return seed
+    if isinstance(seed, np.random.Generator):
+        return np.random.RandomState(seed.bit_generator)
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+        raise ValueError(
+            "random_state must be None, a whole number from 0 to 2**32 - 1, a RandomState or a "
+            f"Generator, not {seed!r}."
+        )
+    return np.random.RandomState(int(seed))
+
+
+def require_enough_rows(n_rows: int, n_clusters: int) -> None:
+    if n_rows < n_clusters:
+        raise ValueError(
+            f"There are more clusters than rows: n_samples={n_rows} should be >= "
+            f"n_clusters={n_clusters}."
+        )
+
+
+def as_weights(sample_weight: object, n_rows: int) -> NDArray[np.float64] | None:
+    """One finite, non-negative weight per row, not all zero. None stays None."""
+    if sample_weight is None:
+        return None
+    given = as_real_array(sample_weight, "sample_weight")
+    if given.shape not in ((), (n_rows,)):
+        raise ValueError(
+            f"sample_weight must hold one weight for each of the {n_rows} rows, but its shape is "
+            f"{given.shape}."
+        )
+    weights = np.array(np.broadcast_to(as_floats(given), n_rows), dtype=np.float64)
+    require_finite(weights, "sample_weight")
+    if (weights < 0).any():
+        row = int((weights < 0).argmax())
+        raise ValueError(f"sample_weight has a negative weight ({weights[row]:g}) at row {row}.")
+    if n_rows and not weights.any():
+        raise ValueError("Every weight in sample_weight is zero. At least one must be positive.")
+    return weights
