@@ -1,11 +1,11 @@
 """The table of metrics."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from hiercluster._validation import require_choice
-from hiercluster.distance import _angles, _norms
-from hiercluster.distance._tables import Maker, Table, read_table
+from hiercluster.distance import _angles, _gower, _norms, _proportions, _sets, _whitened
+from hiercluster.distance._tables import Maker, Table, read_table, read_with_gaps
 
 
 class Metric(NamedTuple):
@@ -21,18 +21,45 @@ class Metric(NamedTuple):
 
 
 METRICS = {
+    "braycurtis": Metric(_proportions.braycurtis),
+    "canberra": Metric(_proportions.canberra),
     "chebyshev": Metric(_norms.chebyshev, "chebychev cheby cheb ch"),
+    "chisquare": Metric(_proportions.chisquare),
     "cityblock": Metric(_norms.cityblock, "manhattan l1 cblock cb c"),
     "correlation": Metric(_angles.correlation, "co"),
     "cosine": Metric(_angles.cosine, "cos"),
+    "dice": Metric(_sets.dice),
     "euclidean": Metric(_norms.euclidean, "l2 euclid eu e"),
+    "gower": Metric(_gower.gower, read=_gower.read_mixed),
+    "hamming": Metric(_sets.hamming, "matching hamm ha h"),
+    "jaccard": Metric(_sets.between_sets("jaccard"), "jacc ja j"),
+    "jensenshannon": Metric(_proportions.jensenshannon, "js"),
+    "mahalanobis": Metric(_whitened.mahalanobis, "mahal mah"),
     "minkowski": Metric(_norms.minkowski, "pnorm mi m"),
+    "nan_correlation": Metric(_angles.nan_correlation, read=read_with_gaps),
+    "nan_euclidean": Metric(_norms.nan_euclidean, read=read_with_gaps),
+    "quadratic": Metric(_whitened.quadratic),
+    "rogerstanimoto": Metric(_sets.between_sets("rogerstanimoto")),
+    "russellrao": Metric(_sets.between_sets("russellrao")),
+    "seuclidean": Metric(_whitened.seuclidean, "se s"),
+    "sokalsneath": Metric(_sets.between_sets("sokalsneath")),
+    "spearman": Metric(_angles.spearman),
     "sqeuclidean": Metric(_norms.sqeuclidean, "sqeuclid sqe"),
+    "yule": Metric(_sets.between_sets("yule")),
 }
 
 _CANONICAL = {
     alias: name for name, metric in METRICS.items() for alias in (name, *metric.aliases.split())
 }
+
+
+def scipy_name(function: object, keywords: Collection[str]) -> str | None:
+    """The name of our metric that equals this function, if it is one of SciPy's own."""
+    if getattr(function, "__module__", None) == "scipy.spatial.distance":
+        name = getattr(function, "__name__", "")
+        if name in METRICS and not {"base", "centered"} & set(keywords):
+            return name
+    return None
 
 
 def canonical_name(metric: object) -> str:

@@ -5,13 +5,13 @@ from numbers import Real
 
 import numpy as np
 
-from hiercluster.distance._tables import Maker, Tables, dense
+from hiercluster.distance._tables import Maker, Table, Tables, dense
 
 
 def euclidean(tables: Tables, w: object = None) -> Maker:
     extreme = tables.is_extreme
-    if extreme and tables.every[0].strict:
-        _require_safe_squares(tables)
+    if extreme and tables.strict:
+        tables.require_safe_squares()
     # The weighted formula is also the one that recovers from overflow and underflow.
     return dense(
         "Euclidean" if w is None and not extreme else "WeightedEuclidean", tables.weights(w)
@@ -19,7 +19,7 @@ def euclidean(tables: Tables, w: object = None) -> Maker:
 
 
 def sqeuclidean(tables: Tables, w: object = None) -> Maker:
-    _require_safe_squares(tables)
+    tables.require_safe_squares()
     return dense("SqEuclidean" if w is None else "WeightedSqEuclidean", tables.weights(w))
 
 
@@ -39,9 +39,21 @@ def minkowski(tables: Tables, p: object = 2.0, w: object = None) -> Maker:
         raise ValueError(f"p must be greater than 0, not {p}.")
     if special := {1: cityblock, 2: euclidean, math.inf: chebyshev}.get(float(p)):
         return special(tables, w)
+    # The C library's powers give SciPy's last bits, which matter only where distances tie.
+    ordinary = 0.1 <= float(p) <= 20 and w is None and not tables.is_extreme
+    if ordinary and all(t.finite for t in tables.every) and not any(map(_may_tie, tables.training)):
+        return dense("QuickMinkowski", p=p, cost=50)
     return dense("Minkowski", tables.weights(w), p=p, cost=400)
 
 
-def _require_safe_squares(tables: Tables) -> None:
-    for table in tables.every:
-        table.require_safe_squares()
+def nan_euclidean(tables: Tables, w: object = None) -> Maker:
+    tables.require_safe_squares()
+    weights = tables.weights(w)
+    return dense("NanEuclidean", weights, p=tables.total(weights), cost=2)
+
+
+def _may_tie(table: Table) -> bool:
+    """Whether the first cells are whole numbers or repeat, as they do in rounded data."""
+    cells = np.sort(table.floats[:1024, :32][: 2048 // min(table.cells.shape[1], 32)], axis=None)
+    repeats = np.count_nonzero(cells[1:] == cells[:-1])
+    return len(cells) < 256 or repeats > len(cells) // 200 or (cells == cells.round()).all()

@@ -1,14 +1,26 @@
 """From a user's table and a metric's name to points that kernels can measure."""
 
+import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from _hiercluster.metrics.callables import CallablePoints
 from _hiercluster.metrics.points import Points
 from hiercluster._validation import Floats
-from hiercluster.distance._metrics import METRICS, canonical_name
-from hiercluster.distance._tables import Table, Tables
+from hiercluster.distance._metrics import METRICS, canonical_name, scipy_name
+from hiercluster.distance._tables import Table, Tables, read_anything, read_table
+
+_NONE_SHARED = "there is no column in which neither has a missing value (NaN)"
+_WHY_UNDEFINED: dict[str | None, str] = {
+    "braycurtis": "their sum is zero in every column",
+    "gower": _NONE_SHARED,
+    "nan_euclidean": _NONE_SHARED,
+    "nan_correlation": "one is constant over the columns in which neither has a missing value (NaN)",
+    "mahalanobis": "its square is negative (NaN), as VI is not positive semi-definite",
+    "quadratic": "its square is negative (NaN), as A is not positive semi-definite",
+}
 
 
 class Prepared:
@@ -43,7 +55,7 @@ class Prepared:
             pair = f"{self.names.row(min(i, j))} and {self.names.row(max(i, j))}"
         else:
             pair = f"new {self.names.row(i)} and training {other.names.row(j)}"
-        cause = "the metric gives no finite number (NaN or infinity) for them"
+        cause = _WHY_UNDEFINED.get(self.metric, "the metric gives NaN or infinity for them")
         return ValueError(f"The distance between {pair} is undefined: {cause}.")
 
 
@@ -71,7 +83,12 @@ def prepare_together(
     strict: bool,
     first_training: int = 0,
 ) -> list[Prepared]:
-    name = canonical_name(metric)
+    if callable(metric) and not scipy_name(metric, keywords):
+        tables = [read_anything(X, label, strict) for label, X in named.items()]
+        _require_same_columns(tables)
+        function = functools.partial(metric, **keywords)
+        return [Prepared(t, CallablePoints(t.cells, function), None, False) for t in tables]
+    name = scipy_name(metric, keywords) or canonical_name(metric)
     entry = METRICS[name]
     for keyword in keywords:
         if keyword not in entry.keywords:
@@ -80,7 +97,8 @@ def prepare_together(
     tables = [entry.read(X, label, strict) for label, X in named.items()]
     _require_same_columns(tables)
     make = entry.fit(Tables(tables, tables[first_training:]), **keywords)
-    return [Prepared(table, make(table), name, not keywords) for table in tables]
+    plain = not keywords and entry.read is read_table
+    return [Prepared(table, make(table), name, plain) for table in tables]
 
 
 def _require_same_columns(tables: list[Table]) -> None:

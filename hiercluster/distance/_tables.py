@@ -13,6 +13,7 @@ from hiercluster._validation import (
     as_floats,
     as_real_array,
     first_true,
+    is_sparse,
     names_of,
     require_finite,
     require_table,
@@ -30,6 +31,7 @@ class Table:
     """
 
     least = greatest = 1.0  # The magnitudes of the finite cells other than zero.
+    finite = True
     undefined: NDArray[np.bool_] | None = None
 
     def __init__(self, cells: Any, name: str, names: Names, strict: bool) -> None:
@@ -47,6 +49,10 @@ class Table:
         """Whether a square might overflow or vanish."""
         return self.greatest > LARGEST or 0 < self.least < SMALLEST
 
+    @property
+    def has_negatives(self) -> bool:
+        return self.cells.dtype != bool and np.fmin.reduce(self.cells, axis=None, initial=0) < 0
+
     def per_row(self, summary: Callable[[NDArray[np.float64]], NDArray[Any]]) -> NDArray[Any]:
         """Summarise the rows as float64, a block at a time."""
         height = max(_BLOCK_CELLS // self.cells.shape[1], 1)
@@ -63,6 +69,10 @@ class Table:
             raise ValueError(f"In {self.name}, {row} {fault}. Drop the row, or use {remedy}.")
         self.undefined = flags if self.undefined is None else self.undefined | flags
 
+    def reject_empty_rows(self) -> None:
+        empty = np.isnan(self.cells).all(axis=1)
+        self.reject_rows(empty, "has only missing values (NaN)", "an estimate of its values")
+
     def refuse_cell(self, flags: NDArray[np.bool_], fault: str, reason: str) -> NoReturn:
         index = first_true(flags)
         value, place = self.cells[index], self.names.cell(index)
@@ -72,6 +82,7 @@ class Table:
         """Measure the magnitudes, and deal with what is not finite or too large to add up."""
         self.least, self.greatest = magnitudes(self.cells)
         if not self.greatest < np.inf:
+            self.finite = False
             if self.strict:
                 present = np.where(np.isnan(self.cells), 0, self.cells) if gaps else self.cells
                 require_finite(present, self.name, self.names, _GAP_REMEDY)
@@ -114,17 +125,37 @@ def read_table(X: object, name: str, strict: bool, *, gaps: bool = False) -> Tab
     return table
 
 
+def read_with_gaps(X: object, name: str, strict: bool) -> Table:
+    table = read_table(X, name, strict, gaps=True)
+    table.reject_empty_rows()
+    return table
+
+
+def read_anything(X: object, name: str, strict: bool) -> Table:
+    """Rows for a function, which may hold any objects. For a clustering, numbers are float64."""
+    array = as_real_array(X, name) if is_sparse(X) or hasattr(X, "_mask") else np.asarray(X)
+    require_table(array.shape, name)
+    if strict and array.dtype.kind in "fiub":
+        array = as_floats(array)
+    return Table(array, name, names_of(X), strict)
+
+
 class Tables:
     """One table, or two with the same columns. Parameters are estimated from `training`."""
 
     def __init__(self, every: list[Table], training: list[Table]) -> None:
         self.every = every
         self.training = training
+        self.strict = every[0].strict
         self.d: int = every[0].cells.shape[1]
 
     @property
     def is_extreme(self) -> bool:
         return any(table.is_extreme for table in self.every)
+
+    def require_safe_squares(self) -> None:
+        for table in self.every:
+            table.require_safe_squares()
 
     def sample(self) -> NDArray[np.float64]:
         """The training rows, as a new array."""
@@ -144,7 +175,16 @@ class Tables:
         return vector
 
     def weights(self, w: object) -> NDArray[np.float64] | None:
-        return None if w is None else self.per_column(w, "w")
+        if w is None:
+            return None
+        weights = self.per_column(w, "w")
+        if self.strict and not weights.any():
+            raise ValueError("w must have a positive value.")
+        return weights
+
+    def total(self, weights: NDArray[np.float64] | None) -> float:
+        """The weight of all columns, added in the kernels' order."""
+        return self.d if weights is None else float(weights.cumsum()[-1])
 
 
 def dense(formula: str, w: NDArray[np.float64] | None = None, **settings: Any) -> Maker:

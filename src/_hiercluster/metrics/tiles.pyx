@@ -76,21 +76,36 @@ cdef inline void tile(
                 partials[s * apart + i * span + j] = sums[s * TILE + i * STRIP + j]
 
 
+cdef inline double* on_cache_line(double* buffer) noexcept nogil:
+    return buffer + (-<size_t>buffer % 64) // sizeof(double)
+
+
 cdef void sweep(
-    Formula* tag, const Pass* work, const Cell* strips, Py_ssize_t d, double* partials
+    Formula* tag, const Pass* work, const double* strip, double* partials
 ) noexcept nogil:
     cdef int tall = max(TILE_ROWS // count_sums(tag), 1)
-    cdef Py_ssize_t i, j = 0
-    while j < work.span:
-        i = 0
-        while tall > 1 and i + tall <= work.n_rows:
-            tile(tag, work, work.rows + i * DEPTH, tall, strips, partials + i * work.span + j)
-            i += tall
-        while i < work.n_rows:
-            tile(tag, work, work.rows + i * DEPTH, 1, strips, partials + i * work.span + j)
-            i += 1
-        strips += STRIP * d
-        j += STRIP
+    cdef Py_ssize_t i = 0
+    while tall > 1 and i + tall <= work.n_rows:
+        tile(tag, work, work.rows + i * DEPTH, tall, strip, partials + i * work.span)
+        i += tall
+    while i < work.n_rows:
+        tile(tag, work, work.rows + i * DEPTH, 1, strip, partials + i * work.span)
+        i += 1
+
+
+cdef void sweep_float32(
+    Formula* tag, const Pass* work, const float* strip, double* partials
+) noexcept nogil:
+    """One row widens the cells as it loads them. Several share a widened copy."""
+    cdef double buffer[DEPTH * STRIP + 8]
+    cdef double* widened = on_cache_line(buffer)
+    cdef Py_ssize_t k
+    if work.n_rows == 1:
+        tile(tag, work, work.rows, 1, strip, partials)
+    else:
+        for k in range(work.depth * STRIP):
+            widened[k] = strip[k]
+        sweep(tag, work, widened, partials)
 
 
 cdef void stage(const Block* block, Py_ssize_t first, Py_ssize_t depth, double* to) noexcept nogil:
@@ -133,15 +148,12 @@ cdef inline void finish_row(
                 out[j] = recompute_rows(tag, table, row, strips.table, strips.members[start + j])
 
 
-cdef inline double* on_cache_line(double* buffer) noexcept nogil:
-    return buffer + (-<size_t>buffer % 64) // sizeof(double)
-
-
 cdef void group_loop(Formula* tag, const Strips* strips, const Block* group) noexcept nogil:
     cdef double row_buffer[GROUP * DEPTH + 8]
     cdef double partial_buffer[PARTIALS + 8]
     cdef double* rows = on_cache_line(row_buffer)
     cdef double* partials = on_cache_line(partial_buffer)
+    cdef double* sums
     cdef Py_ssize_t d = group.table.d, start = group.start, first, count, corner, i
     cdef Py_ssize_t widest = min(PARTIALS // count_sums(tag) // group.n_rows, 256) // STRIP * STRIP
     cdef Pass work = Pass(rows, NULL, group.table.p, group.n_rows, 0, 0, False)
@@ -155,11 +167,13 @@ cdef void group_loop(Formula* tag, const Strips* strips, const Block* group) noe
             work.resume = first > 0
             if d > DEPTH or start == group.start:
                 stage(group, first, work.depth, rows)
-            corner = start * d + first * STRIP
-            if strips.is_float32:
-                sweep(tag, &work, <const float*>strips.cells + corner, d, partials)
-            else:
-                sweep(tag, &work, <const double*>strips.cells + corner, d, partials)
+            for i in range(work.span // STRIP):
+                corner = (start + i * STRIP) * d + first * STRIP
+                sums = partials + i * STRIP
+                if strips.is_float32:
+                    sweep_float32(tag, &work, <const float*>strips.cells + corner, sums)
+                else:
+                    sweep(tag, &work, <const double*>strips.cells + corner, sums)
             first += DEPTH
         for i in range(group.n_rows):
             finish_row(
