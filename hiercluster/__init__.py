@@ -1,5 +1,9 @@
 """Hierarchical clustering and K-means: SciPy's tree, ties included, many times faster."""
 
+from hiercluster import distance, hierarchy
 from hiercluster._options import options, show_config
+from hiercluster._patching import patch_scipy, unpatch_scipy
+from hiercluster.hierarchy import *  # noqa: F403
 
-__all__ = ["options", "show_config"]
+__all__ = ["distance", "hierarchy", "options", "patch_scipy", "show_config", "unpatch_scipy"]
+__all__ += hierarchy.__all__

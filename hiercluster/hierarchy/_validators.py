@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hiercluster._validation import as_floats, as_real_array, first_true
+from hiercluster._warnings import ClusterWarning
 from hiercluster.distance import num_obs_y
 from hiercluster.hierarchy._merges import as_merges, require_rows
-from hiercluster.hierarchy._warnings import ClusterWarning
 
 _STATISTICS = "mean", "standard deviation", "count", "coefficient"
 

@@ -1,0 +1,40 @@
+"""Starts the space of cached rows, within the memory budget."""
+
+import math
+
+from _hiercluster.linkage.space import Space
+from _hiercluster.metrics.points import Points
+from _hiercluster.spaces.row_cache import bytes_per_row
+from _hiercluster.spaces.rows import RowSpace
+from hiercluster import _memory
+from hiercluster._engines.methods import Method
+from hiercluster._threads import Crew
+
+# m merged clusters leave at most n - m columns, so n²/4 cells always do, bar some slack.
+_ROWS_PER_POINT = 0.285
+_BOOKKEEPING_PER_POINT = 400
+
+
+def row_space(points: Points, method: Method, crew: Crew) -> Space:
+    n = points.n
+    n_rows = min(n, max(int(_ROWS_PER_POINT * n), 256))
+    if not _memory.fits(_bytes_needed(points, n, n_rows, crew)):
+        _memory.require(
+            lambda m: _bytes_needed(points, m, _fewest_rows(m), crew), n, "Linkage", "observations"
+        )
+        spare = _memory.budget() - _bytes_needed(points, n, 0, crew)
+        n_rows = max(int(spare / bytes_per_row(n)), _fewest_rows(n))
+    return RowSpace(points, method.code, n_rows, crew)
+
+
+def _fewest_rows(n: int) -> int:
+    """So many that an evicted cluster, being among the smallest, has about √n points at most."""
+    return max(math.isqrt(n), 16)
+
+
+def _bytes_needed(points: Points, n: int, n_rows: int, crew: Crew) -> int:
+    largest_evicted = max(min(2 * _fewest_rows(n), n), 16)
+    tables = crew.size * 8 * largest_evicted * min(max(largest_evicted, 512), n)
+    # One panel has the live points, the others the points of evicted clusters.
+    panels = 2 * points.panel_bytes(n)
+    return int(n_rows * bytes_per_row(n) + panels + tables + _BOOKKEEPING_PER_POINT * n)

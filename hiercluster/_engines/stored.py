@@ -1,0 +1,127 @@
+"""Distances that the user has stored, condensed or square: checked, and left where they are."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from _hiercluster.spaces.triangle import value_range, worst_asymmetry
+from hiercluster import _memory
+from hiercluster._threads import Crew
+from hiercluster._validation import Floats, Names, as_floats
+from hiercluster.distance._forms import count_observations, squareform
+
+# Distances are often computed in float32 and widened later, so its round-off is allowed in either.
+_ROUND_OFF = 4 * float(np.finfo(np.float32).eps)
+_CHUNK = 1 << 20
+
+
+class Stored(NamedTuple):
+    values: Floats  # Flat.
+    offsets: NDArray[np.intp]  # Pair i < j is values[offsets[i] + j].
+    least: float
+    greatest: float
+    is_mirrored: bool = False  # Pair i > j is there too, and equal.
+    names: Names = Names()
+
+    @property
+    def n(self) -> int:
+        return len(self.offsets)
+
+    @property
+    def floor(self) -> float:
+        """Zero if values below it are only round-off; otherwise no limit."""
+        # Near 1 - similarity = 0, round-off comes in steps of 2^-53 however small the rest are.
+        is_residue = self.least > -1e-14 and (self.least * 2**53).is_integer()
+        tolerance = _ROUND_OFF * min(max(self.greatest, 0), 2)
+        return 0.0 if is_residue or self.least >= -tolerance else -math.inf
+
+    def condensed(self) -> Floats:
+        n = self.n
+        if len(self.values) < n * n:
+            return self.values
+        return squareform(self.values.reshape(n, n), checks=False)
+
+    def describe_first(self, is_bad: Any) -> tuple[float, str]:
+        """The first value that `is_bad` flags in an array, and its place in words."""
+        n = self.n
+        for start in range(0, len(self.values), _CHUNK):
+            flags = is_bad(self.values[start : start + _CHUNK])
+            if flags.any():
+                break
+        at = start + int(flags.argmax())
+        if len(self.values) == n * n:
+            return float(self.values[at]), self.names.cell(divmod(at, n))
+        i = int(np.searchsorted(self.offsets + np.arange(1, n + 1), at, side="right")) - 1
+        pair = f"observations {i} and {at - self.offsets[i]}"
+        return float(self.values[at]), f"position {at}, between {pair}"
+
+
+def read_condensed(y: NDArray[Any], crew: Crew) -> Stored:
+    n = count_observations(len(y))
+    if n < 2 or n * (n - 1) // 2 != len(y):
+        n = max(n, 2)
+        raise ValueError(
+            f"Condensed distances number n(n-1)/2 for n observations, at least 2, but y has length "
+            f"{len(y)}: {n} observations have {n * (n - 1) // 2} pairs, and {n + 1} have "
+            f"{n * (n + 1) // 2}. If y holds one value per observation, pass y.reshape(-1, 1)."
+        )
+    offsets = np.arange(n - 1, -1, -1)
+    offsets[0] = 0
+    return _survey(_readable(y, n, 0.5), offsets.cumsum() - 1, Names(), crew)
+
+
+def read_square(D: NDArray[Any], names: Names, crew: Crew) -> Stored:
+    n = len(D)
+    if D.shape != (n, n) or n < 2:
+        raise ValueError(
+            "With metric='precomputed', y must be condensed distances or a square matrix of at "
+            f"least 2 observations, but its shape is {D.shape}."
+        )
+    # Of a Fortran-ordered matrix the transpose can be read in place, if it proves to be the same.
+    is_transposed = D.flags.f_contiguous and not D.flags.c_contiguous
+    square = _readable(D.T if is_transposed else D, n, 1)
+    asymmetry, band = worst_asymmetry(square, crew)
+    if is_transposed and asymmetry != 0:
+        square = _readable(D, n, 1)
+    stored = _survey(square.reshape(-1), np.arange(0, n * n, n), names, crew)
+
+    epsilon = float(np.finfo(D.dtype).eps) if D.dtype.kind == "f" else 0
+    tolerance = max(_ROUND_OFF, epsilon) * max(stored.greatest, -stored.least)
+    if stored.greatest > 1e-17:  # 1 - similarity has this much, however small it is.
+        tolerance += 1e-15
+    if asymmetry > tolerance:
+        gaps = np.abs(square[band].astype(np.float64) - square[:, band].T)
+        i, j = divmod(int(gaps.argmax()) + band.start * n, n)
+        raise ValueError(
+            f"The distance matrix must be symmetric, but has {square[i, j]} at "
+            f"{names.cell((i, j))} and {square[j, i]} at {names.cell((j, i))}."
+        )
+    i = int(np.abs(square.diagonal()).argmax())
+    if abs(square[i, i]) > tolerance:
+        raise ValueError(
+            f"The distance matrix must have zeros on its diagonal, but has {square[i, i]} in "
+            f"{names.row(i)}. If it holds similarities, turn them into distances first."
+        )
+    return stored._replace(is_mirrored=asymmetry == 0)
+
+
+def _readable(array: NDArray[Any], n: int, share_of_square: float) -> Floats:
+    if not (array.dtype in (np.float64, np.float32) and array.flags.c_contiguous):
+        _memory.require(
+            lambda rows: 8 * share_of_square * rows * rows,
+            n,
+            "A copy of the distances as contiguous float32 or float64",
+            "observations",
+        )
+    return as_floats(array, keep_float32=True)
+
+
+def _survey(values: Floats, offsets: NDArray[np.intp], names: Names, crew: Crew) -> Stored:
+    stored = Stored(values, offsets, *value_range(values, crew), names=names)
+    if math.isnan(stored.least):
+        value, place = stored.describe_first(lambda chunk: ~np.isfinite(chunk))
+        what = "a missing value (NaN)" if math.isnan(value) else "an infinite value"
+        raise ValueError(f"The distances must all be finite, but have {what} at {place}.")
+    return stored

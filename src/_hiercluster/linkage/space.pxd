@@ -1,0 +1,30 @@
+from _hiercluster.buffers cimport Workspace
+from _hiercluster.crew cimport Crew
+from _hiercluster.linkage.forest cimport Forest
+from _hiercluster.linkage.formulas cimport Method
+
+cdef struct Neighbor:
+    Py_ssize_t cluster  # -1 if there is none.
+    double distance
+
+
+cdef class Space:
+    cdef Workspace workspace
+    cdef Crew crew
+    cdef Method method
+    cdef Forest forest
+    cdef Py_ssize_t n
+    # A cluster goes by the index of one of its points. These are by that index.
+    cdef Py_ssize_t* node  # -1 once the cluster has been merged into another.
+    cdef Py_ssize_t* successor  # The cluster it was merged into, as a union-find parent.
+    cdef Py_ssize_t n_seekers
+
+    cdef int start(self, Py_ssize_t n, Method method, Crew crew) except -1
+    cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil
+    cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil
+    cdef int seek_all(self, Neighbor* found) except -1 nogil
+    cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil
+    cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil
+    cdef int merge(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil
+    cdef int record(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil
+    cdef int finish(self) except -1

@@ -1,0 +1,81 @@
+"""What the clustering algorithms ask of a set of clusters. Each file in spaces/ answers its way."""
+
+import numpy as np
+
+from _hiercluster.linkage.forest cimport Merge, size_of
+from _hiercluster.linkage.formulas cimport is_reducible
+
+from _hiercluster.linkage.labelling import linkage_matrix
+
+
+cdef class Space:
+    cdef int start(self, Py_ssize_t n, Method method, Crew crew) except -1:
+        self.workspace = Workspace()
+        self.crew = crew
+        self.method = method
+        self.n = self.n_seekers = self.forest.n = n
+        self.forest.merges = <Merge*>self.workspace.empty(n - 1, sizeof(Merge))
+        self.node = self.workspace.arange(n)
+        self.successor = self.workspace.arange(n)
+        return 0
+
+    cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil:
+        """The cluster nearest to x. Ties go to `previous` (-1 for none), then the lowest index."""
+        raise NotImplementedError
+
+    cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil:
+        """The nearest of the clusters that x answers for. One of each pair answers for it."""
+        raise NotImplementedError
+
+    cdef int seek_all(self, Neighbor* found) except -1 nogil:
+        """`seek` for each live cluster below `n_seekers`."""
+        raise NotImplementedError
+
+    cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil:
+        """List the clusters that answer for the new cluster y, and have found none as near."""
+        return 0
+
+    cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil:
+        raise NotImplementedError
+
+    cdef int merge(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
+        """Merge x into y, and `record` it."""
+        raise NotImplementedError
+
+    cdef int record(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil:
+        cdef Forest* forest = &self.forest
+        cdef Py_ssize_t left = self.node[x], right = self.node[y]
+        forest.merges[forest.n_merges] = Merge(
+            left, right, size_of(forest, left) + size_of(forest, right), height
+        )
+        self.node[x] = -1
+        self.node[y] = self.n + forest.n_merges
+        self.successor[x] = y
+        forest.n_merges += 1
+        if forest.n_merges % 16 == 0:
+            self.crew.progress = forest.n_merges / <double>self.n
+            self.crew.checkpoint()
+        return 0
+
+    cdef int finish(self) except -1:
+        """Put the recorded heights in their final form."""
+        return 0
+
+    def linkage_matrix(self):
+        """SciPy's matrix of the merges, once all have been made."""
+        self.finish()
+        cdef Py_ssize_t n = self.n, k
+        cdef Merge* merges = self.forest.merges
+        heights = np.empty(n - 1)
+        pairs = np.empty((n - 1, 2), np.intp)
+        cdef double[::1] height = heights
+        cdef Py_ssize_t[:, ::1] pair = pairs
+        with nogil:
+            for k in range(n - 1):
+                # A node goes by its right child's name, as the merged cluster did.
+                height[k] = merges[k].height
+                pair[k, 0] = merges[k].left if merges[k].left < n else pair[merges[k].left - n, 1]
+                pair[k, 1] = (
+                    merges[k].right if merges[k].right < n else pair[merges[k].right - n, 1]
+                )
+        return linkage_matrix(pairs, heights, is_reducible(self.method))
