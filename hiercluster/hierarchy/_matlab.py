@@ -23,4 +23,5 @@ def to_mlab_linkage(Z: ArrayLike) -> NDArray[np.float64]:
     array = as_real_array(Z, "Z")
     if array.shape == (0,):
         return array.astype(np.float64)
-    return np.add(linkage_matrix(as_merges(array))[:, :3], _SHIFT, dtype=np.float64)
+    matlab: NDArray[np.float64] = linkage_matrix(as_merges(array))[:, :3] + _SHIFT
+    return matlab

@@ -1,0 +1,141 @@
+"""The `Tree` class."""
+
+import functools
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hiercluster.estimators._parameters import as_count
+from hiercluster.hierarchy._flat import labels_within, steps_of
+from hiercluster.hierarchy._merges import as_merges, as_number, linkage_matrix
+from hiercluster.tree._newick import newick
+
+
+class Tree:
+    """A hierarchy that can be cut in several ways and exported.
+
+    Parameters
+    ----------
+    Z : array_like of shape (n - 1, 4)
+        A linkage matrix. It is checked and copied.
+    labels : sequence of length n, optional
+        The observations' names, by position. Plots and `to_newick` use them.
+
+    Attributes
+    ----------
+    n_leaves : int
+        The number of observations.
+    labels : list or None
+        Their names.
+    """
+
+    def __init__(self, Z: ArrayLike, labels: Iterable[Any] | None = None) -> None:
+        self._merges = as_merges(Z)
+        self.n_leaves: int = self._merges.n
+        self.labels = None if labels is None else as_names(labels, self.n_leaves)
+
+    def __repr__(self) -> str:
+        return f"<Tree of {self.n_leaves:,} leaves, height {self._merges.heights.max():.4g}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"Z": linkage_matrix(self._merges), "labels": self.labels}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Tree.__init__(self, state["Z"], state["labels"])
+
+    @functools.cached_property
+    def linkage_matrix(self) -> NDArray[np.float64]:
+        """The tree in SciPy's form. Changing this array does not change the tree."""
+        return linkage_matrix(self._merges)
+
+    @property
+    def heights(self) -> NDArray[np.float64]:
+        """The n - 1 heights at which clusters form, lowest first.
+
+        A merge that is lower than one beneath it, as under centroid linkage, counts as that high.
+        """
+        return self._levels[self._order]
+
+    def cut(
+        self,
+        n_clusters: int | None = None,
+        *,
+        height: float | None = None,
+        max_size: int | None = None,
+    ) -> NDArray[np.int64]:
+        """Return flat clusters. Give exactly one of the three parameters.
+
+        Parameters
+        ----------
+        n_clusters : int, optional
+            Exactly this many clusters. Of merges at one height, the later rows are undone first.
+        height : float, optional
+            The largest subtrees that hold no merge above this height.
+        max_size : int, optional
+            The largest subtrees that hold at most this many observations.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Each observation's cluster. Clusters count from 0, in order of first appearance.
+        """
+        n = self.n_leaves
+        limit: float
+        if [n_clusters is None, height is None, max_size is None].count(False) != 1:
+            raise ValueError("Give exactly one of n_clusters, height and max_size.")
+        if n_clusters is not None:
+            if as_count(n_clusters, "n_clusters") > n:
+                raise ValueError(f"n_clusters is {n_clusters}, and the tree has only {n} leaves.")
+            keys, limit = steps_of(self._order), n - int(n_clusters)
+        elif height is not None:
+            keys, limit = self._levels, as_number(height, "height")
+        else:
+            keys, limit = self._merges.sizes[n:], min(as_count(max_size, "max_size"), n)
+        labels: NDArray[np.int64] = labels_within(self._merges, keys, [limit])[0]
+        return labels
+
+    def largest_gap(self) -> int:
+        """Return the number of clusters in the largest gap between consecutive merge heights.
+
+        Of equal gaps, the highest wins. If all merges are at one height, the answer is 1.
+        """
+        heights = self.heights[::-1]
+        gaps = np.zeros(len(heights))  # gaps[k - 1] is where there are k clusters.
+        np.subtract(heights[:-1], heights[1:], out=gaps[1:], where=heights[:-1] > heights[1:])
+        return int(gaps.argmax()) + 1
+
+    def to_newick(self) -> str:
+        """Return the tree in Newick format, named by `labels` or else by row number.
+
+        A branch's length is the difference between the heights at its ends. Names are quoted where
+        they need it, and a line break in a name becomes a space.
+        """
+        self._require_finite_heights("Newick")
+        return newick(self._merges, self.labels)
+
+    @functools.cached_property
+    def _levels(self) -> NDArray[np.float64]:
+        levels: NDArray[np.float64] = self._merges.max_below(self._merges.heights)
+        return levels
+
+    @functools.cached_property
+    def _order(self) -> NDArray[np.intp]:
+        return self._levels.argsort(kind="stable")
+
+    def _require_finite_heights(self, job: str) -> None:
+        infinite = np.isinf(self._merges.heights)
+        if infinite.any():
+            raise ValueError(f"{job} needs finite heights, and row {infinite.argmax()} has none.")
+
+
+def as_names(labels: Iterable[Any], n: int) -> list[Any]:
+    """Return n names as plain Python objects, by position."""
+    if isinstance(labels, (str, dict, set)) or not isinstance(labels, Iterable):
+        raise TypeError(f"labels must be a sequence of names, not a {type(labels).__name__}.")
+    is_plain_array = isinstance(labels, np.ndarray) and labels.dtype.kind not in "mM"
+    names: list[Any] = np.asarray(labels).tolist() if is_plain_array else list(labels)
+    if len(names) != n:
+        raise ValueError(f"labels has {len(names)} names, and the tree has {n} leaves.")
+    return names
