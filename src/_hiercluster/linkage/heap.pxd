@@ -60,3 +60,8 @@ cdef inline void heap_change(Heap* heap, Py_ssize_t item, double value) noexcept
         _sift_up(heap, at, entry)
     else:
         _sift_down(heap, at, entry)
+
+
+cdef inline void heap_push(Heap* heap, Py_ssize_t item, double value) noexcept nogil:
+    heap.size += 1
+    _sift_up(heap, heap.size - 1, HeapEntry(value, item))
