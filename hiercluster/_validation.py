@@ -43,6 +43,13 @@ def is_sparse(data: object) -> bool:
     return sparse is not None and bool(sparse.issparse(data))
 
 
+def refuse_masked(data: object, name: str) -> None:
+    masked = sys.modules.get("numpy.ma")
+    if masked is not None and isinstance(data, masked.MaskedArray) and masked.is_masked(data):
+        place = Names().cell(first_true(masked.getmaskarray(data)))
+        raise ValueError(f"{name} has a masked (missing) value at {place}. Fill or drop it.")
+
+
 def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> NDArray[Any]:
     """Return an array of any shape, stride and real dtype, uncopied where it can be.
 
@@ -52,10 +59,7 @@ def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> ND
         return data
     if is_sparse(data):
         raise TypeError(f"{name} is sparse, and dense data is needed here. Use {name}.toarray().")
-    masked = sys.modules.get("numpy.ma")
-    if masked is not None and isinstance(data, masked.MaskedArray) and masked.is_masked(data):
-        place = Names().cell(first_true(masked.getmaskarray(data)))
-        raise ValueError(f"{name} has a masked (missing) value at {place}. Fill or drop it.")
+    refuse_masked(data, name)
     try:
         array = np.asarray(data)
     except ValueError as error:
@@ -92,6 +96,34 @@ def as_observations(
     if array.dtype.kind == "f":
         require_finite(floats, name, names_of(X), missing_remedy)
     return floats
+
+
+def as_sparse_rows(X: Any, name: str = "X", *, keep_float32: bool = False) -> Any:
+    """Return a copy of any SciPy sparse table as a checked CSR array of finite floats.
+
+    Each row's indices ascend, and no zero is stored.
+    """
+    from scipy.sparse import csr_array
+
+    require_table(X.shape, name)
+    if X.dtype.kind not in "fiub":
+        raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
+    try:
+        rows = X.copy()
+        if hasattr(rows, "check_format"):
+            rows.check_format(full_check=True)
+    except ValueError as error:
+        raise ValueError(f"{name} is a damaged sparse matrix: {error}") from None
+    rows = csr_array(rows)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    rows.data = as_floats(rows.data, keep_float32=keep_float32)
+    if not (finite := np.isfinite(rows.data)).all():
+        k = finite.argmin()
+        fault = "a missing value (NaN)" if np.isnan(rows.data[k]) else "an infinite value"
+        place = Names().cell((rows.indptr.searchsorted(k, side="right") - 1, rows.indices[k]))
+        raise ValueError(f"{name} has {fault} at {place}. Sparse values must be finite.")
+    return rows
 
 
 def require_table(shape: tuple[int, ...], name: str = "X") -> None:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from _hiercluster.metrics import forms
 from hiercluster import _memory
 from hiercluster._threads import start_crew
-from hiercluster._validation import Names, first_true, require_choice
+from hiercluster._validation import first_true, refuse_masked, require_choice
 
 _BLOCK = 256  # A block of a matrix and its mirror image stay in the cache together.
 
@@ -27,7 +27,8 @@ def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> NDArray[
     checks : bool
         Whether a matrix must be exactly symmetric, with zeros on the diagonal.
     """
-    array = np.ascontiguousarray(_unmasked(X, "X"))
+    refuse_masked(X, "X")
+    array = np.ascontiguousarray(X)
     force = require_choice(force.lower(), ("no", "tovector", "tomatrix"), "force")
     if array.ndim not in {"no": (1, 2), "tomatrix": (1,), "tovector": (2,)}[force]:
         raise ValueError(
@@ -87,14 +88,6 @@ def num_obs_y(Y: ArrayLike) -> int:
 def count_observations(n_pairs: int) -> int:
     """The greatest n with n(n - 1)/2 <= n_pairs."""
     return (math.isqrt(8 * n_pairs + 1) + 1) // 2
-
-
-def _unmasked(X: ArrayLike, name: str) -> ArrayLike:
-    if np.any(mask := getattr(X, "_mask", False)):
-        raise ValueError(
-            f"{name} has a masked (missing) value at {Names().cell(first_true(mask))}."
-        )
-    return X
 
 
 def _convert(source: NDArray[Any], n: int, *, to_square: bool) -> NDArray[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _hiercluster.metrics.dense import DensePoints
-from hiercluster._validation import is_sparse, names_of, require_table
+from hiercluster._validation import names_of, require_table
 from hiercluster.distance._tables import Maker, Table, Tables, read_table
 
 _NUMBERS = (numbers.Number, np.bool_)
@@ -29,7 +29,7 @@ class MixedTable(Table):
 
 
 def read_mixed(X: object, name: str, strict: bool) -> Table:
-    if is_sparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind not in "OUST"):
+    if isinstance(X, np.ndarray) and X.dtype.kind not in "OUST":
         return read_table(X, name, strict, gaps=True)
     columns = list(_read_columns(X, name))
     table = MixedTable(np.column_stack([c.values for c in columns]), name, names_of(X), strict)

@@ -1,6 +1,7 @@
 """From a user's table and a metric's name to points that kernels can measure."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,10 @@ from numpy.typing import NDArray
 
 from _hiercluster.metrics.callables import CallablePoints
 from _hiercluster.metrics.points import Points
-from hiercluster._validation import Floats
+from hiercluster._validation import Floats, is_sparse
 from hiercluster.distance._metrics import METRICS, canonical_name, scipy_name
+from hiercluster.distance._sparse import read_sparse, sparse_points
+from hiercluster.distance._stored import read_stored
 from hiercluster.distance._tables import Table, Tables, read_anything, read_table
 
 _NONE_SHARED = "there is no column in which neither has a missing value (NaN)"
@@ -61,6 +64,10 @@ class Prepared:
 
 def prepare(X: object, metric: object, *, strict: bool = False, **keywords: Any) -> Prepared:
     """Check `X` for `metric`. If `strict`, a row that has no distances is an error."""
+    if metric == "precomputed":
+        if keywords:
+            raise TypeError(f"metric='precomputed' has no keyword {next(iter(keywords))!r}.")
+        return Prepared(*read_stored(X), "precomputed", False)
     return prepare_together({"X": X}, metric, keywords, strict)[0]
 
 
@@ -84,8 +91,7 @@ def prepare_together(
     first_training: int = 0,
 ) -> list[Prepared]:
     if callable(metric) and not scipy_name(metric, keywords):
-        tables = [read_anything(X, label, strict) for label, X in named.items()]
-        _require_same_columns(tables)
+        tables = _read_all(read_anything, named, strict)
         function = functools.partial(metric, **keywords)
         return [Prepared(t, CallablePoints(t.cells, function), None, False) for t in tables]
     name = scipy_name(metric, keywords) or canonical_name(metric)
@@ -94,17 +100,24 @@ def prepare_together(
         if keyword not in entry.keywords:
             known = " and ".join(entry.keywords) or "none"
             raise TypeError(f"metric={name!r} has no keyword {keyword!r}. It takes {known}.")
-    tables = [entry.read(X, label, strict) for label, X in named.items()]
-    _require_same_columns(tables)
+    if any(map(is_sparse, named.values())):
+        tables = _read_all(read_sparse, named, strict)
+        made = zip(tables, sparse_points(tables, name, keywords), strict=True)
+        return [Prepared(table, points, name, False) for table, points in made]
+    tables = _read_all(entry.read, named, strict)
     make = entry.fit(Tables(tables, tables[first_training:]), **keywords)
     plain = not keywords and entry.read is read_table
     return [Prepared(table, make(table), name, plain) for table in tables]
 
 
-def _require_same_columns(tables: list[Table]) -> None:
+def _read_all(
+    read: Callable[[object, str, bool], Table], named: dict[str, object], strict: bool
+) -> list[Table]:
+    tables = [read(X, name, strict) for name, X in named.items()]
     first, last = tables[0], tables[-1]
     if first.cells.shape[1] != last.cells.shape[1]:
         raise ValueError(
             f"{first.name} and {last.name} must have the same number of columns, but have "
             f"{first.cells.shape[1]} and {last.cells.shape[1]}."
         )
+    return tables

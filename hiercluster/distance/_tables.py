@@ -15,6 +15,7 @@ from hiercluster._validation import (
     first_true,
     is_sparse,
     names_of,
+    refuse_masked,
     require_finite,
     require_table,
 )
@@ -133,7 +134,10 @@ def read_with_gaps(X: object, name: str, strict: bool) -> Table:
 
 def read_anything(X: object, name: str, strict: bool) -> Table:
     """Rows for a function, which may hold any objects. For a clustering, numbers are float64."""
-    array = as_real_array(X, name) if is_sparse(X) or hasattr(X, "_mask") else np.asarray(X)
+    if is_sparse(X):
+        raise TypeError(f"A function as the metric needs dense rows. Use {name}.toarray().")
+    refuse_masked(X, name)
+    array = np.asarray(X)
     require_table(array.shape, name)
     if strict and array.dtype.kind in "fiub":
         array = as_floats(array)
