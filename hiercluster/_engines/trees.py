@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from _hiercluster.linkage.chain import merge_by_chain
 from _hiercluster.linkage.generic import merge_by_heap
 from _hiercluster.linkage.space import Space
-from _hiercluster.spaces.row_source import UndefinedPair
 from _hiercluster.spaces.triangle import Triangle
 from hiercluster._engines.inputs import Source
 from hiercluster._engines.methods import METHODS, Method
 from hiercluster._engines.rows import row_space
+from hiercluster._engines.single import single_from_distances, single_from_points
 from hiercluster._engines.stored import Stored
 from hiercluster._threads import Crew
 from hiercluster.distance._prepared import Prepared
@@ -35,8 +35,6 @@ def _from_distances(stored: Stored, method_name: str, crew: Crew) -> LinkageMatr
             f"({value}) at {place}. Single, complete, average and weighted linkage accept it."
         )
     if method_name == "single":
-        from hiercluster._engines.single import single_from_distances
-
         return single_from_distances(stored.values, stored.offsets, floor, crew)
 
     scale = _safe_scale(max(stored.greatest, -stored.least), method)
@@ -58,12 +56,10 @@ def _from_points(prepared: Prepared, method_name: str, crew: Crew) -> LinkageMat
             "take any metric."
         )
     if method_name == "single":
-        from hiercluster._engines.single import single_from_points
-
         return single_from_points(prepared, crew)
     try:
         return merge_all(row_space(prepared.points, method, crew), method)
-    except UndefinedPair as pair:
+    except FloatingPointError as pair:
         raise prepared.undefined_pair(*pair.args) from None
 
 

@@ -1,5 +1,7 @@
 """From merges between points to SciPy's linkage matrix."""
 
+from libc.stdint cimport int64_t
+
 import numpy as np
 
 from _hiercluster.linkage.union_find cimport find_root
@@ -27,4 +29,22 @@ def linkage_matrix(const Py_ssize_t[:, ::1] pairs, heights, bint sort):
 
 
 def stable_order(values):
-    return values.argsort(kind="stable")
+    """A stable argsort, made of NumPy's vectorised sorts, which are unstable but far quicker."""
+    cdef Py_ssize_t n = len(values), i
+    if n < 512:
+        return values.argsort(kind="stable")
+    order = values.argsort()
+    keys = np.empty(n, np.int64)
+    cdef const double[::1] value = values
+    cdef const Py_ssize_t[::1] place = order
+    cdef int64_t[::1] key = keys
+    cdef int64_t rank = 0
+    with nogil:
+        for i in range(n):
+            rank += i > 0 and value[place[i]] != value[place[i - 1]]
+            key[i] = rank << 32 | place[i]
+    if rank == n - 1:
+        return order
+    keys.sort()
+    keys &= 0xFFFFFFFF
+    return keys.astype(np.intp, copy=False)

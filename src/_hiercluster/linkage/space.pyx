@@ -61,8 +61,8 @@ cdef class Space:
         """Put the recorded heights in their final form."""
         return 0
 
-    def linkage_matrix(self):
-        """SciPy's matrix of the merges, once all have been made."""
+    def linkage_matrix(self, rows=None):
+        """SciPy's matrix, once all merges are made. Point i is the user's `rows[i]`, if given."""
         self.finish()
         cdef Py_ssize_t n = self.n, k
         cdef Merge* merges = self.forest.merges
@@ -78,4 +78,6 @@ cdef class Space:
                 pair[k, 1] = (
                     merges[k].right if merges[k].right < n else pair[merges[k].right - n, 1]
                 )
+        if rows is not None:
+            pairs = rows[pairs]
         return linkage_matrix(pairs, heights, is_reducible(self.method))

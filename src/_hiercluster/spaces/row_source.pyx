@@ -2,17 +2,11 @@
 """Computes the rows that the cache lacks: those of points, and of clusters that were evicted."""
 
 cimport cython
-from libc.math cimport fabs
 from libc.string cimport memcpy
 
 from _hiercluster.linkage.folding cimport fold, new_folder, new_side, unfold
 from _hiercluster.linkage.forest cimport size_of
-
-cdef double LARGEST_DISTANCE = 1e290  # Leaves room to multiply by a cluster's size.
-
-
-class UndefinedPair(Exception):
-    """Its arguments are two points whose distance is NaN or overflows."""
+from _hiercluster.neighbors.undefined cimport require_defined
 
 
 @cython.final
@@ -83,7 +77,9 @@ cdef class RowSource:
         self.panel.distances(self.points, batch.points, batch.n_points, start, stop, table, BLOCK)
         if not self.is_checked:
             for i in range(batch.n_points):
-                check(batch.points[i], self.cluster_at + start, table + i * BLOCK, stop - start)
+                require_defined(
+                    table + i * BLOCK, batch.points[i], self.cluster_at + start, stop - start
+                )
         if batch.n_steps:
             fold(self.method, self.forest, batch, &columns, table, BLOCK, &self.folders[worker])
         if batch.n_points > 1:
@@ -112,19 +108,4 @@ cdef int fill_group(RowSource source, Group group, int worker) except -1 nogil:
         if source.node[member.cluster] == member.node:
             for i in range(source.n_targets):
                 source.targets[i][source.column_of[member.cluster]] = table[i * width + member.place]
-    return 0
-
-
-cdef int check(
-    Py_ssize_t point, const Py_ssize_t* others, const double* distances, Py_ssize_t count
-) except -1 nogil:
-    cdef Py_ssize_t j, n_sound = 0
-    cdef double largest = LARGEST_DISTANCE
-    for j in range(count):
-        n_sound += fabs(distances[j]) < largest
-    if n_sound < count:
-        for j in range(count):
-            if others[j] != point and not fabs(distances[j]) < largest:
-                with gil:
-                    raise UndefinedPair(point, others[j])
     return 0
