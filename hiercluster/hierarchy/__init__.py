@@ -4,6 +4,7 @@ from hiercluster._warnings import ClusterWarning
 from hiercluster.hierarchy._dendrogram import dendrogram, set_link_color_palette
 from hiercluster.hierarchy._disjoint_set import DisjointSet
 from hiercluster.hierarchy._flat import cut_tree, fcluster
+from hiercluster.hierarchy._from_data import fclusterdata
 from hiercluster.hierarchy._labels import is_isomorphic, leaders
 from hiercluster.hierarchy._leaf_ordering import optimal_leaf_ordering
 from hiercluster.hierarchy._linkage import (
@@ -45,6 +46,7 @@ __all__ = [
     "cut_tree",
     "dendrogram",
     "fcluster",
+    "fclusterdata",
     "from_mlab_linkage",
     "inconsistent",
     "is_isomorphic",

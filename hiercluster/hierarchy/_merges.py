@@ -9,7 +9,15 @@ from numpy.typing import ArrayLike, NDArray
 from _hiercluster.tree.merges import Merges
 from hiercluster._validation import as_floats, as_real_array
 
-__all__ = ["Merges", "as_merges", "as_number", "linkage_matrix", "read_rows", "require_rows"]
+__all__ = [
+    "Merges",
+    "as_merges",
+    "as_number",
+    "linkage_matrix",
+    "read_rows",
+    "require_rows",
+    "require_same_leaves",
+]
 
 
 def as_merges(Z: ArrayLike, name: str = "Z") -> Merges:
@@ -40,6 +48,11 @@ def read_rows(Z: NDArray[Any], name: str, *, check_counts: bool, first_id: int =
         fault = _describe_fault(Z, merges, first_id)
         raise ValueError(f"{name} is not a valid linkage matrix: row {merges.faulty_row} {fault}.")
     return merges
+
+
+def require_same_leaves(merges: Merges, n: int) -> None:
+    if n != merges.n:
+        raise ValueError(f"y covers {n:,} observations, and the tree has {merges.n:,}.")
 
 
 def linkage_matrix(merges: Merges) -> NDArray[np.float64]:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from _hiercluster.tree import cophenetic, inconsistency
 from hiercluster import _memory
-from hiercluster._threads import start_crew
+from hiercluster._threads import Crew, start_crew
 from hiercluster._validation import as_floats, as_real_array, require_finite
 from hiercluster.hierarchy._merges import Merges, as_merges, as_number
 from hiercluster.hierarchy._validators import as_statistics
@@ -41,7 +41,7 @@ def cophenet(Z: ArrayLike, Y: ArrayLike | None = None) -> Doubles | tuple[np.flo
         The cophenetic distances, condensed.
     """
     merges = as_merges(Z)
-    y = None if Y is None else as_distances_for(merges, as_real_array(Y, "Y"), "Y")
+    y = None if Y is None else _as_distances(Y, merges.n)
     _memory.require(lambda n: 4.0 * n * n, merges.n, "cophenet", "observations")
     with start_crew() as crew:
         if y is None:
@@ -122,13 +122,12 @@ def statistics_of(merges: Merges, depth: object, name: str) -> Doubles:
     return R
 
 
-def as_distances_for(merges: Merges, y: NDArray[Any], name: str) -> NDArray[Any]:
-    """Return `y` as float64, if it has one distance per pair of the tree's observations."""
-    n_pairs = merges.n * (merges.n - 1) // 2
+def _as_distances(Y: ArrayLike, n: int) -> NDArray[Any]:
+    y, n_pairs = as_real_array(Y, "Y"), n * (n - 1) // 2
     if y.shape != (n_pairs,):
         raise ValueError(
-            f"{name} must hold the {n_pairs:,} condensed distances between the tree's "
-            f"{merges.n:,} observations, but its shape is {y.shape}."
+            f"Y must hold the {n_pairs:,} condensed distances between the tree's {n:,} "
+            f"observations, but its shape is {y.shape}."
         )
     return as_floats(y)
 
@@ -139,7 +138,7 @@ def _unit(values: NDArray[Any]) -> float:
     return math.ldexp(1.0, min(max(math.frexp(largest)[1], -1000), 1000))
 
 
-def _correlate(merges: Merges, y: NDArray[Any], crew: Any) -> tuple[np.float64, Doubles]:
+def _correlate(merges: Merges, y: NDArray[Any], crew: Crew) -> tuple[np.float64, Doubles]:
     # The heights' mean and spread come from the tree. Those of y come from the pass that writes
     # the distances, measured from a typical value so that little cancels.
     pairs = merges.sizes[merges.children].prod(axis=1)

@@ -7,9 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from _hiercluster.spaces.row_source import UndefinedPair
+from _hiercluster.spaces.triangle import Triangle
+from hiercluster._engines.inputs import read_source
+from hiercluster._engines.stored import Stored
+from hiercluster._threads import start_crew
 from hiercluster.estimators._parameters import as_count
 from hiercluster.hierarchy._flat import labels_within, steps_of
-from hiercluster.hierarchy._merges import as_merges, as_number, linkage_matrix
+from hiercluster.hierarchy._merges import as_merges, as_number, linkage_matrix, require_same_leaves
+from hiercluster.tree._dynamic import SCATTER_SHARES, dynamic_cut
 from hiercluster.tree._newick import newick
 
 
@@ -95,6 +101,60 @@ class Tree:
             keys, limit = self._merges.sizes[n:], min(as_count(max_size, "max_size"), n)
         labels: NDArray[np.int64] = labels_within(self._merges, keys, [limit])[0]
         return labels
+
+    def cut_dynamic(
+        self,
+        y: ArrayLike,
+        *,
+        min_size: int = 20,
+        deep_split: int = 1,
+        metric: Any = "euclidean",
+        **kwargs: Any,
+    ) -> NDArray[np.intp]:
+        """Find clusters by the shape of their branches, at whatever height each one lies.
+
+        This is the dynamic hybrid cut of Langfelder, Zhang and Horvath (Bioinformatics, 2008).
+        Branches with a tight core that stands clear of its surroundings become clusters. Points
+        left over then join the nearest cluster of their branch, if it is near enough.
+
+        Parameters
+        ----------
+        y : array_like
+            The distances or observations that the tree was built from, as `linkage` takes them.
+            From observations, memory stays linear.
+        min_size : int
+            The fewest observations in a cluster.
+        deep_split : {0, 1, 2, 3, 4}
+            Higher values give more and smaller clusters.
+        metric, **kwargs
+            As in `linkage`.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            Each observation's cluster, counting from 0 by falling size, or -1 if it has none.
+        """
+        min_size = min(as_count(min_size, "min_size"), self.n_leaves + 1)
+        if as_count(deep_split, "deep_split", least=0) >= len(SCATTER_SHARES):
+            raise ValueError(f"deep_split must be from 0 to 4, not {deep_split}.")
+        self._require_finite_heights("The dynamic cut")
+        with start_crew("Cutting the tree") as crew:
+            source = read_source(y, metric, crew, **kwargs)
+            require_same_leaves(self._merges, source.n)
+            if isinstance(source, Stored):
+                points = Triangle(
+                    source.values, source.offsets, source.floor, 1.0, source.is_mirrored
+                )
+            else:
+                points = source.points
+            try:
+                return dynamic_cut(
+                    self._merges, self._order, self.heights, points, min_size, deep_split, crew
+                )
+            except UndefinedPair as pair:
+                if isinstance(source, Stored):
+                    raise ValueError("The distances are too large: their sums overflow.") from None
+                raise source.undefined_pair(*pair.args) from None
 
     def largest_gap(self) -> int:
         """Return the number of clusters in the largest gap between consecutive merge heights.

@@ -37,6 +37,17 @@ def test_trees_that_span_several_blocks_are_optimal_on_any_threads(method):
         assert_array_equal(hc.optimal_leaf_ordering(Z, y), alone)
 
 
+def test_observations_and_square_distances_give_the_same_order():
+    X = blobs(40, 3)
+    y = pdist(X, "cityblock")
+    Z = scipy.linkage(y, "average")
+    expected = hc.optimal_leaf_ordering(Z, y)
+    assert_array_equal(hc.optimal_leaf_ordering(Z, X, "cityblock"), expected)
+    assert_array_equal(hc.optimal_leaf_ordering(Z, squareform(y), "precomputed"), expected)
+    with pytest.raises(ValueError, match="row 0 and row 1"):
+        hc.optimal_leaf_ordering(Z, X, lambda a, b: np.nan)
+
+
 def test_ties_keep_the_order():
     Z = trees.random_tree(50)
     assert_array_equal(hc.optimal_leaf_ordering(Z, np.ones(50 * 49 // 2)), Z)
@@ -44,7 +55,7 @@ def test_ties_keep_the_order():
 
 @pytest.mark.parametrize(
     ("y", "message"),
-    [([1.0] * 10, "4 observations"), ([1, 2, np.nan, 4, 5, 6], "NaN"), ([1e308] * 6, "overflow")],
+    [([1.0] * 10, "5 observations"), ([1, 2, np.nan, 4, 5, 6], "NaN"), ([1e308] * 6, "overflow")],
 )
 def test_bad_distances_are_refused(y, message):
     with pytest.raises(ValueError, match=message):
