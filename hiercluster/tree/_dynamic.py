@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from _hiercluster.metrics.groups import Rectangle, Reduction
 from _hiercluster.metrics.points import Points
-from _hiercluster.spaces.row_source import UndefinedPair
 from _hiercluster.tree.branches import Branches
 from hiercluster._threads import Crew
 from hiercluster.hierarchy._merges import Merges
@@ -82,7 +81,7 @@ class _Clusters:
         if not np.isfinite(sums).all():
             row = rows[[np.isfinite(sums).all(axis=0).argmin()]]
             each = self._sums(row, members, np.arange(len(members), dtype=np.intp))
-            raise UndefinedPair(int(row[0]), int(members[np.isfinite(each).argmin()]))
+            raise FloatingPointError(int(row[0]), int(members[np.isfinite(each).argmin()]))
         means: NDArray[np.float64] = sums / np.diff(bounds)[:, None]
         return means
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from _hiercluster.spaces.row_source import UndefinedPair
 from _hiercluster.spaces.triangle import Triangle
 from hiercluster._engines.inputs import read_source
 from hiercluster._engines.stored import Stored
@@ -151,7 +150,7 @@ class Tree:
                 return dynamic_cut(
                     self._merges, self._order, self.heights, points, min_size, deep_split, crew
                 )
-            except UndefinedPair as pair:
+            except FloatingPointError as pair:
                 if isinstance(source, Stored):
                     raise ValueError("The distances are too large: their sums overflow.") from None
                 raise source.undefined_pair(*pair.args) from None

@@ -8,8 +8,6 @@ from libc.math cimport isfinite, sqrt
 
 import numpy as np
 
-from _hiercluster.spaces.row_source import UndefinedPair
-
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.tree.merges cimport Merges
@@ -145,7 +143,7 @@ cdef class Branches:
                 distance = self.points.between(other, point)
                 if not isfinite(distance):
                     with gil:
-                        raise UndefinedPair(other, point)
+                        raise FloatingPointError(other, point)
                 branch.total += distance
                 other = self.following[other]
                 self.n_pairs += 1
