@@ -1,0 +1,178 @@
+# Searches of a k-d tree for points in other components. The points of one leaf search together, a
+# vector lane each. Lengths are the metric's sums before any square root.
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int64_t
+
+from _hiercluster.compiler cimport atomic_fetch_add
+from _hiercluster.metrics.formulas cimport Chebyshev, Cityblock, Column, SqEuclidean, accumulate
+from _hiercluster.neighbors.kdtree cimport MAX_DEPTH
+
+ctypedef fused Norm:
+    SqEuclidean
+    Cityblock
+    Chebyshev
+
+cdef enum:
+    LANES = 16
+    MOST_AXES = 32
+    MIXED = -1
+
+cdef struct Forest:
+    Py_ssize_t n, d, n_leaves
+    const double* columns
+    const Py_ssize_t* start
+    const Py_ssize_t* stop
+    const double* lower
+    const double* upper
+    const Py_ssize_t* axis
+    const double* split
+    int* component  # Of each place.
+    int* node_component  # Or MIXED.
+
+cdef struct Edge:
+    int a, b
+    double length
+
+cdef struct EdgeList:
+    Edge* edges
+    int64_t count, room  # Past the room, edges are counted and not stored.
+
+cdef struct Packet:
+    double coordinates[MOST_AXES * LANES]
+    double reach[LANES]  # Only shorter edges matter. A negative reach makes the lane idle.
+    double best[LANES]
+    double runner_up[LANES]
+    int64_t nearest[LANES]
+    int64_t component[LANES]
+    Py_ssize_t leaf
+    EdgeList* found  # NULL to seek each lane's nearest; otherwise all within reach are added.
+
+
+cdef inline double past_ties(double length) noexcept nogil:
+    """Just above every length that has the same square root."""
+    return length * (1 + 2e-15) + 1e-300
+
+
+cdef inline void add_edges(EdgeList* to, const Edge* edges, Py_ssize_t count) noexcept nogil:
+    cdef int64_t first = atomic_fetch_add(&to.count, count) if count else 0, i
+    for i in range(min(count, to.room - first)):
+        to.edges[first + i] = edges[i]
+
+
+cdef inline void _measure(
+    Norm* tag, const Forest* forest, const Packet* packet, Py_ssize_t place, double* lengths
+) noexcept nogil:
+    cdef Py_ssize_t k, lane
+    for lane in range(LANES):
+        lengths[lane] = 0
+    for k in range(forest.d):
+        for lane in range(LANES):
+            accumulate(
+                tag, packet.coordinates[k * LANES + lane], forest.columns[k * forest.n + place],
+                Column(1, 1), 2, &lengths[lane], 1,
+            )
+
+
+cdef inline bint _reaches(
+    Norm* tag, const Forest* forest, const Packet* packet, Py_ssize_t node
+) noexcept nogil:
+    """Rounding is monotone, so no point of the box is computed to be nearer than the box."""
+    cdef double lengths[LANES]
+    cdef double x, inside, lower, upper
+    cdef Py_ssize_t k, lane
+    cdef int64_t component = forest.node_component[node], any_lane = 0
+    for lane in range(LANES):
+        lengths[lane] = 0
+    for k in range(forest.d):
+        lower, upper = forest.lower[node * forest.d + k], forest.upper[node * forest.d + k]
+        for lane in range(LANES):
+            x = packet.coordinates[k * LANES + lane]
+            inside = x if x > lower else lower
+            inside = inside if inside < upper else upper
+            accumulate(tag, x, inside, Column(1, 1), 2, &lengths[lane], 1)
+    for lane in range(LANES):
+        any_lane |= (lengths[lane] < packet.reach[lane]) & (packet.component[lane] != component)
+    return any_lane != 0
+
+
+cdef inline void _seek_in(
+    Norm* tag, const Forest* forest, Packet* packet, Py_ssize_t leaf
+) noexcept nogil:
+    cdef double lengths[LANES]
+    cdef double best[LANES]
+    cdef double runner_up[LANES]
+    cdef int64_t nearest[LANES]
+    cdef double length, loser
+    cdef Py_ssize_t place, lane
+    cdef int64_t component
+    for lane in range(LANES):
+        best[lane], runner_up[lane] = packet.best[lane], packet.runner_up[lane]
+        nearest[lane] = packet.nearest[lane]
+    for place in range(forest.start[leaf], forest.stop[leaf]):
+        _measure(tag, forest, packet, place, lengths)
+        component = forest.component[place]
+        for lane in range(LANES):
+            length = lengths[lane] if packet.component[lane] != component else INFINITY
+            loser = length if length > best[lane] else best[lane]
+            runner_up[lane] = loser if loser < runner_up[lane] else runner_up[lane]
+            nearest[lane] = place if length < best[lane] else nearest[lane]
+            best[lane] = length if length < best[lane] else best[lane]
+    for lane in range(LANES):
+        packet.best[lane], packet.runner_up[lane] = best[lane], runner_up[lane]
+        packet.nearest[lane] = nearest[lane]
+        # One tie is enough to know of: seeking them all could take quadratic time.
+        packet.reach[lane] = min(runner_up[lane], past_ties(best[lane]))
+
+
+cdef inline void _list_in(
+    Norm* tag, const Forest* forest, Packet* packet, Py_ssize_t leaf
+) noexcept nogil:
+    cdef double lengths[LANES]
+    cdef Edge edges[LANES * LANES + 1]
+    cdef Py_ssize_t first = forest.start[packet.leaf], count = 0, place, lane
+    cdef int64_t component, any_lane
+    for place in range(forest.start[leaf], forest.stop[leaf]):
+        _measure(tag, forest, packet, place, lengths)
+        component, any_lane = forest.component[place], 0
+        for lane in range(LANES):
+            lengths[lane] = lengths[lane] if packet.component[lane] != component else INFINITY
+            any_lane |= lengths[lane] < packet.reach[lane]
+        for lane in range(LANES if any_lane else 0):
+            edges[count] = Edge(first + lane, place, lengths[lane])
+            count += lengths[lane] < packet.reach[lane]
+    add_edges(packet.found, edges, count)
+
+
+cdef inline void search(Norm* tag, const Forest* forest, Packet* packet) noexcept nogil:
+    """Visit the packet's own leaf, then the sibling of each node on the way up to the root."""
+    cdef Py_ssize_t stack[MAX_DEPTH]
+    cdef Py_ssize_t first = forest.start[packet.leaf], ancestor = packet.leaf
+    cdef Py_ssize_t last = forest.stop[packet.leaf] - 1, size = 1, node, k, lane
+    cdef int own = forest.node_component[packet.leaf]
+    for k in range(forest.d):
+        for lane in range(LANES):
+            packet.coordinates[k * LANES + lane] = forest.columns[
+                k * forest.n + min(first + lane, last)
+            ]
+    for lane in range(LANES):
+        packet.component[lane] = forest.component[min(first + lane, last)]
+    stack[0] = ancestor
+    while size or ancestor > 1:
+        if size:
+            size -= 1
+            node = stack[size]
+        else:
+            node, ancestor = ancestor ^ 1, ancestor >> 1
+        if own != MIXED and forest.node_component[node] == own:
+            continue
+        if not _reaches(tag, forest, packet, node):
+            continue
+        if node < forest.n_leaves:
+            node = 2 * node + (packet.coordinates[forest.axis[node] * LANES] > forest.split[node])
+            stack[size], stack[size + 1] = node ^ 1, node
+            size += 2
+        elif packet.found == NULL:
+            _seek_in(tag, forest, packet, node)
+        else:
+            _list_in(tag, forest, packet, node)
