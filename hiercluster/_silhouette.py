@@ -104,7 +104,7 @@ def silhouette_score(
         Draws the sample. A seed draws the rows that scikit-learn would.
     """
     if sample_size is not None:
-        X, labels = _sample(X, labels, metric, sample_size, random_state, kwds)
+        X, labels = sample_rows(X, labels, metric, sample_size, random_state, kwds)
     return silhouette(X, labels, metric=metric, **kwds).score
 
 
@@ -127,7 +127,8 @@ def scores_of_cuts(prepared: Prepared, cuts: Sequence[Indices]) -> NDArray[np.fl
             for k in scored:
                 sums, finer = _merge_sums(sums, finer, cuts[k], len(sizes[k])), cuts[k]
                 scores[k] += from_sums(sums, cuts[k][rows], sizes[k]).values.sum()
-    return scores / prepared.n
+    scores /= prepared.n
+    return scores
 
 
 def encode_labels(labels: ArrayLike, n: int) -> tuple[NDArray[Any], Indices, Indices]:
@@ -184,7 +185,7 @@ def _distinct(labels: Any, n: int) -> tuple[NDArray[Any], Indices, Indices]:
         ) from None
 
 
-def _sample(
+def sample_rows(
     X: Any, labels: Any, metric: Metric, size: int, random_state: Any, kwds: dict[str, Any]
 ) -> tuple[Any, Indices]:
     if not isinstance(size, Integral) or size < 1:

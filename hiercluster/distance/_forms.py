@@ -73,7 +73,7 @@ def num_obs_dm(d: ArrayLike) -> int:
     """Return the number of observations behind a square distance matrix."""
     shape = np.shape(d)
     _raise_if(_shape_fault(shape, "d"))
-    return shape[0]
+    return int(shape[0])
 
 
 def num_obs_y(Y: ArrayLike) -> int:
@@ -97,9 +97,8 @@ def _convert(source: NDArray[Any], n: int, *, to_square: bool) -> NDArray[Any]:
     if source.dtype.kind not in "fiubc":
         # The kernel copies bytes, which will not do for objects, so it gets the cells' positions.
         positions = np.arange(1, source.size + 1).reshape(source.shape)
-        return np.append(np.zeros(1, source.dtype), source)[
-            _convert(positions, n, to_square=to_square)
-        ]
+        cells: NDArray[Any] = np.append(np.zeros(1, source.dtype), source)
+        return cells.take(_convert(positions, n, to_square=to_square))
     result = np.empty(shape, source.dtype)
     square, vector = (result, source) if to_square else (source, result)
     with start_crew() as crew:

@@ -114,7 +114,8 @@ def _read_columns(X: Any, name: str) -> Iterator[Column]:
         yield column
 
 
-def _from_pandas(series: Any) -> Column | NDArray[Any]:
+def _from_pandas(series: Any) -> Any:
+    """A Column where the dtype settles the kind; otherwise the cells."""
     if series.dtype.name == "category":
         codes = series.cat.codes.to_numpy()
         levels = list(series.cat.categories)
@@ -124,7 +125,7 @@ def _from_pandas(series: Any) -> Column | NDArray[Any]:
     return np.where(series.isna(), None, series.to_numpy(dtype=object))
 
 
-def _from_polars(series: Any) -> Column | list[Any]:
+def _from_polars(series: Any) -> Any:
     if series.dtype.is_numeric():
         return Column(series.cast(float).to_numpy())
     return list(series)

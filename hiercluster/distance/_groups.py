@@ -36,7 +36,7 @@ def to_groups(
 def to_groups_in_slabs(
     points: Prepared, members: Prepared, labels: Indices, n_groups: int, how: How, crew: Crew
 ) -> Iterator[tuple[Indices, NDArray[np.float64]]]:
-    """As `to_groups`, in linear memory: some of the points, and their results as (groups, points)."""
+    """As `to_groups`, in linear memory: some points, and their results as (groups, points)."""
     labels = np.array(labels, np.intp)
     if labels.shape != (members.n,) or not ((labels >= 0) & (labels < n_groups)).all():
         raise ValueError(f"Each of {members.n} members needs a label from 0 to {n_groups - 1}.")

@@ -55,5 +55,5 @@ def nan_euclidean(tables: Tables, w: object = None) -> Maker:
 def _may_tie(table: Table) -> bool:
     """Whether the first cells are whole numbers or repeat, as they do in rounded data."""
     cells = np.sort(table.floats[:1024, :32][: 2048 // min(table.cells.shape[1], 32)], axis=None)
-    repeats = np.count_nonzero(cells[1:] == cells[:-1])
-    return len(cells) < 256 or repeats > len(cells) // 200 or (cells == cells.round()).all()
+    repeats = int(np.count_nonzero(cells[1:] == cells[:-1]))
+    return len(cells) < 256 or repeats > len(cells) // 200 or np.array_equal(cells, cells.round())

@@ -20,7 +20,7 @@ _WHY_UNDEFINED: dict[str | None, str] = {
     "braycurtis": "their sum is zero in every column",
     "gower": _NONE_SHARED,
     "nan_euclidean": _NONE_SHARED,
-    "nan_correlation": "one is constant over the columns in which neither has a missing value (NaN)",
+    "nan_correlation": "one is constant over the columns where neither has a missing value (NaN)",
     "mahalanobis": "its square is negative (NaN), as VI is not positive semi-definite",
     "quadratic": "its square is negative (NaN), as A is not positive semi-definite",
 }

@@ -43,7 +43,8 @@ class Table:
 
     @property
     def floats(self) -> NDArray[Any]:
-        return self.cells.astype(np.float32) if self.cells.dtype == bool else self.cells  # type: ignore[no-any-return]
+        cells: NDArray[Any] = self.cells
+        return cells.astype(np.float32) if cells.dtype == bool else cells
 
     @property
     def is_extreme(self) -> bool:
@@ -52,9 +53,9 @@ class Table:
 
     @property
     def has_negatives(self) -> bool:
-        return self.cells.dtype != bool and np.fmin.reduce(self.cells, axis=None, initial=0) < 0
+        return self.cells.dtype != bool and bool(np.fmin.reduce(self.cells, None, initial=0) < 0)
 
-    def per_row(self, summary: Callable[[NDArray[np.float64]], NDArray[Any]]) -> NDArray[Any]:
+    def per_row(self, summary: Callable[[NDArray[Any]], NDArray[Any]]) -> NDArray[Any]:
         """Summarise the rows as float64, a block at a time."""
         height = max(_BLOCK_CELLS // self.cells.shape[1], 1)
         tops = range(0, len(self.cells) or 1, height)

@@ -77,7 +77,7 @@ def _under_form(tables: Tables, form: object, name: str) -> Maker:
 
 
 def _principal_axes(symmetric: Matrix) -> tuple[Matrix, Matrix, Matrix]:
-    """The eigenvalues above round-off and their vectors, as rows, at a unit diagonal; its scales."""
+    """At a unit diagonal: the eigenvalues above round-off, their vectors as rows; the scales."""
     scales = np.sqrt(np.abs(symmetric.diagonal()))
     scales[scales == 0] = 1
     values, vectors = np.linalg.eigh(symmetric / scales / scales[:, None])

@@ -139,11 +139,11 @@ cdef inline Py_ssize_t padded(Py_ssize_t width) noexcept nogil:
 cdef void pack(
     const Table* table, const Py_ssize_t* rows, Py_ssize_t n_rows, Cell* strips
 ) noexcept nogil:
-    cdef Py_ssize_t d = table.d, strip, first, j, k
+    cdef Py_ssize_t d = table.d, first, j, k
     cdef bint narrow = table.is_float32
     cdef const char* row
     cdef double offset
-    for strip in range(n_rows // STRIP):
+    for _ in range(n_rows // STRIP):
         for first in range((d + PACKED_AT_ONCE - 1) // PACKED_AT_ONCE):
             for j in range(STRIP):
                 row = row_of(table, rows[j])

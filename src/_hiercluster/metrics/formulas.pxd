@@ -100,10 +100,13 @@ cdef inline double cell(const void* row, bint is_float32, Py_ssize_t k) noexcept
     return (<const float*>row)[k] if is_float32 else (<const double*>row)[k]
 
 
+cdef inline int count_phases(Formula* tag) noexcept nogil:
+    """With two, the even and the odd coordinates each have sums of their own."""
+    return 2 if Formula is Cosine else 1
+
+
 cdef inline int count_sums(Formula* tag) noexcept nogil:
-    if Formula is Cosine:
-        return 2  # Even and odd coordinates, which the loops keep apart.
-    elif Formula is BrayCurtis or Formula is FuzzyDice:
+    if Formula is BrayCurtis or Formula is FuzzyDice:
         return 2
     elif Formula is Gower or Formula is NanEuclidean:
         return 2
@@ -116,10 +119,11 @@ cdef inline int count_sums(Formula* tag) noexcept nogil:
 
 
 cdef inline void accumulate(
-    Formula* tag, double a, double b, Column column, double p, double* sums, Py_ssize_t apart
+    Formula* tag, double a, double b, double gap, Column column, double p,
+    double* sums, Py_ssize_t apart,
 ) noexcept nogil:
-    """Add one coordinate to a pair's sums, which lie `apart`. `p` is the metric's parameter."""
-    cdef double gap = a - b, w = column.weight, middle
+    """Add a coordinate, with `gap` = a - b, to sums that lie `apart`. `p` is the parameter."""
+    cdef double w = column.weight, middle
     if Formula is Euclidean or Formula is SqEuclidean:
         sums[0] += gap * gap
     elif Formula is Cityblock:

@@ -4,8 +4,9 @@
 from _hiercluster.compiler cimport VECTOR_BYTES, VECTOR_REGISTERS
 
 cdef enum:
-    # With PRODUCT_ROWS rows, the sums fill three quarters of the vector registers.
-    LANES = VECTOR_BYTES * VECTOR_REGISTERS // 32
+    LANES = VECTOR_BYTES  # Four vectors.
+    # The sums fill three quarters of the registers, which leaves one for each row and the columns.
+    TALLEST = VECTOR_REGISTERS * 3 // 16
 
 
 cdef inline void tile(
@@ -13,7 +14,7 @@ cdef inline void tile(
     float* out, Py_ssize_t out_stride,
 ) noexcept nogil:
     """`n_rows` is a constant at each call, so that the sums stay in registers."""
-    cdef float sums[PRODUCT_ROWS][LANES]
+    cdef float sums[TALLEST][LANES]
     cdef Py_ssize_t i, j, k
     for i in range(n_rows):
         for j in range(LANES):
@@ -40,9 +41,9 @@ cdef void dot_products(
         i = 0
         while i < n_rows:
             corner = out + i * out_stride + strip * LANES
-            if n_rows - i >= PRODUCT_ROWS:
-                tile(rows + i * d, PRODUCT_ROWS, columns, d, corner, out_stride)
-                i += PRODUCT_ROWS
+            if n_rows - i >= TALLEST:
+                tile(rows + i * d, TALLEST, columns, d, corner, out_stride)
+                i += TALLEST
             elif n_rows - i >= 2:
                 tile(rows + i * d, 2, columns, d, corner, out_stride)
                 i += 2

@@ -117,11 +117,13 @@ cdef class SetPanel(Panel):
         cdef double d = (<SetPoints>points).d, size
         cdef double shared[STRIP]
         cdef const double* sizes
+        cdef const uint64_t* strip
         cdef double* row
         while left < stop:
             sizes = self.sizes + left
+            strip = self.strips + left * n_words
             for i in range(n_rows):
-                count_strip(words + rows[i] * n_words, self.strips + left * n_words, n_words, shared)
+                count_strip(words + rows[i] * n_words, strip, n_words, shared)
                 size = (<SetPoints>points).sizes[rows[i]]
                 row = out + i * out_stride + left - start
                 for j in range(min(<Py_ssize_t>STRIP, stop - left)):

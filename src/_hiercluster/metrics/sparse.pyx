@@ -60,7 +60,7 @@ cdef class SparsePoints(Points):
     cdef SparseMetric metric
 
     def __init__(self, starts, features, values, Py_ssize_t d, Py_ssize_t last, int metric):
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, end
         cdef double sums[2]
         cdef Note* note
         self.n = len(starts) - 1
@@ -79,8 +79,9 @@ cdef class SparsePoints(Points):
         for i in range(self.n):
             note = &self.notes[i]
             self.sum_products(i, i, sums)
-            if self.starts[i + 1] > self.starts[i] and self.features[self.starts[i + 1] - 1] == last:
-                note.last = self.values[self.starts[i + 1] - 1]
+            end = self.starts[i + 1]
+            if end > self.starts[i] and self.features[end - 1] == last:
+                note.last = self.values[end - 1]
             note.size = sums[0] + sums[1] + note.last * note.last
             if self.metric == COSINE:
                 note.size = sqrt(note.size)
@@ -127,7 +128,8 @@ cdef class SparsePoints(Points):
 
     cpdef Py_ssize_t panel_bytes(self, Py_ssize_t width) except -1:
         cdef double entries = <double>self.starts[self.n] * width / max(self.n, 1)
-        return 8 * self.d + 16 * width + <Py_ssize_t>entries * (16 if self.metric <= JACCARD else 40)
+        cdef Py_ssize_t entry_bytes = 16 if self.metric <= JACCARD else 40
+        return 8 * self.d + 16 * width + <Py_ssize_t>entries * entry_bytes
 
 
 @cython.final

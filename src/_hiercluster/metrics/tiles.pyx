@@ -1,20 +1,34 @@
 # build: vectorised
 """The loops behind every formula. Each vector lane holds one pair's left-to-right sum."""
 
+from libc.math cimport fma
+
 from _hiercluster.compiler cimport VECTOR_REGISTERS
 from _hiercluster.metrics.formulas cimport (
     DOUBTFUL,
     MOST_SUMS,
-    Cosine,
     Formula,
     Pair,
     accumulate,
     cell,
+    count_phases,
     count_sums,
     finish,
     may_doubt,
     recompute,
 )
+
+cdef extern from *:
+    """
+    #ifdef __FMA__
+    #define HC_HAS_FMA 1
+    #else
+    #define HC_HAS_FMA 0
+    #endif
+    """
+    enum: HAS_FMA "HC_HAS_FMA"
+
+cdef double MINUS_ONE = -1
 
 ctypedef fused Cell:
     float
@@ -26,7 +40,7 @@ cdef enum:
     # So many rows, over so many coordinates, meet a strip while it is in the nearest cache.
     GROUP = 32
     DEPTH = 128
-    PARTIALS = 4096  # Sums that wait for the next coordinates.
+    PARTIALS = 8192  # Sums that wait for the next coordinates.
     PANEL_CELLS = 1 << 16  # The part of a panel that stays cached while all rows pass.
 
 # A group of rows against a run of strips, over one stretch of coordinates.
@@ -34,8 +48,19 @@ cdef struct Pass:
     const double* rows  # DEPTH apart
     const Column* columns
     double p
+    double minus_one  # Hidden from the compiler, which would turn the product back into a - b.
     Py_ssize_t n_rows, depth, span
     bint resume
+
+
+cdef inline Py_ssize_t plane_size(Formula* tag) noexcept nogil:
+    """How far apart a pair's sums lie among the partials."""
+    return PARTIALS // (count_sums(tag) * count_phases(tag))
+
+
+cdef inline double subtract(double a, double b, bint multiply, double minus_one) noexcept nogil:
+    """The bits are the same either way. Where adders are the bottleneck, multipliers can help."""
+    return fma(b, minus_one, a) if HAS_FMA and multiply else a - b
 
 
 cdef inline void tile(
@@ -44,36 +69,30 @@ cdef inline void tile(
 ) noexcept nogil:
     """`n_rows` is a constant at each call, so that the sums stay in registers."""
     cdef double sums[MOST_SUMS * TILE]
-    cdef Py_ssize_t s, i, j, k, span = work.span, apart = PARTIALS // count_sums(tag)
+    cdef Py_ssize_t phase, s, i, j, k, step, span = work.span, phases = count_phases(tag)
     cdef const Column* columns = work.columns
-    cdef double p = work.p
-    for s in range(count_sums(tag)):
-        for i in range(n_rows):
-            for j in range(STRIP):
-                sums[s * TILE + i * STRIP + j] = (
-                    partials[s * apart + i * span + j] if work.resume else 0
-                )
-    if Formula is Cosine:
-        for k in range(0, work.depth, 2):
-            for j in range(STRIP):
-                for i in range(n_rows):
-                    for s in range(2):
-                        accumulate(
-                            tag, rows[i * DEPTH + k + s], strip[(k + s) * STRIP + j], columns[k],
-                            p, &sums[s * TILE + i * STRIP + j], TILE,
-                        )
-    else:
-        for k in range(work.depth):
-            for j in range(STRIP):
-                for i in range(n_rows):
-                    accumulate(
-                        tag, rows[i * DEPTH + k], strip[k * STRIP + j], columns[k],
-                        p, &sums[i * STRIP + j], TILE,
+    cdef double a, b, p = work.p, minus_one = work.minus_one
+    for phase in range(phases):
+        for s in range(count_sums(tag)):
+            for i in range(n_rows):
+                for j in range(STRIP):
+                    sums[s * TILE + i * STRIP + j] = (
+                        partials[s * plane_size(tag) + i * span + j] if work.resume else 0
                     )
-    for s in range(count_sums(tag)):
-        for i in range(n_rows):
+        for step in range(work.depth // phases):
+            k = step * phases + phase
             for j in range(STRIP):
-                partials[s * apart + i * span + j] = sums[s * TILE + i * STRIP + j]
+                for i in range(n_rows):
+                    a, b = rows[i * DEPTH + k], strip[k * STRIP + j]
+                    accumulate(
+                        tag, a, b, subtract(a, b, i % 2, minus_one), columns[k], p,
+                        &sums[i * STRIP + j], TILE,
+                    )
+        for s in range(count_sums(tag)):
+            for i in range(n_rows):
+                for j in range(STRIP):
+                    partials[s * plane_size(tag) + i * span + j] = sums[s * TILE + i * STRIP + j]
+        partials += plane_size(tag)
 
 
 cdef inline double* on_cache_line(double* buffer) noexcept nogil:
@@ -139,7 +158,7 @@ cdef inline void finish_row(
     cdef const double* sizes = strips.sizes + start
     cdef const double* lasts = strips.lasts + start
     cdef double p = table.p
-    cdef Py_ssize_t j, apart = PARTIALS // count_sums(tag)
+    cdef Py_ssize_t j, apart = plane_size(tag)
     for j in range(count):
         out[j] = finish(tag, sums + j, apart, note, Note(sizes[j], lasts[j]), p)
     if may_doubt(tag):
@@ -155,8 +174,8 @@ cdef void group_loop(Formula* tag, const Strips* strips, const Block* group) noe
     cdef double* partials = on_cache_line(partial_buffer)
     cdef double* sums
     cdef Py_ssize_t d = group.table.d, start = group.start, first, count, corner, i
-    cdef Py_ssize_t widest = min(PARTIALS // count_sums(tag) // group.n_rows, 256) // STRIP * STRIP
-    cdef Pass work = Pass(rows, NULL, group.table.p, group.n_rows, 0, 0, False)
+    cdef Py_ssize_t widest = min(plane_size(tag) // group.n_rows, 256) // STRIP * STRIP
+    cdef Pass work = Pass(rows, NULL, group.table.p, MINUS_ONE, group.n_rows, 0, 0, False)
     while start < group.stop:
         count = min(widest, group.stop - start)
         work.span = (count + STRIP - 1) // STRIP * STRIP
@@ -184,7 +203,7 @@ cdef void group_loop(Formula* tag, const Strips* strips, const Block* group) noe
 
 
 cdef void block_loop(Formula* tag, const Strips* strips, const Block* block) noexcept nogil:
-    cdef Py_ssize_t height = GROUP if count_sums(tag) <= 2 else GROUP // 4
+    cdef Py_ssize_t height = GROUP if count_sums(tag) <= 2 else GROUP // 2
     cdef Py_ssize_t width = max(PANEL_CELLS // (block.table.d + 1) // 128, 1) * 128
     cdef Block group = block[0]
     cdef Py_ssize_t i
@@ -202,19 +221,18 @@ cdef void block_loop(Formula* tag, const Strips* strips, const Block* block) noe
 
 cdef double pair_loop(Formula* tag, const Table* table, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
     cdef double sums[MOST_SUMS]
-    cdef const char* a = row_of(table, i)
-    cdef const char* b = row_of(table, j)
-    cdef double a_offset = offset_of(table, i), b_offset = offset_of(table, j), distance
-    cdef bint narrow = table.is_float32
-    cdef Py_ssize_t k, s, step = 2 if Formula is Cosine else 1
+    cdef const char* row_a = row_of(table, i)
+    cdef const char* row_b = row_of(table, j)
+    cdef double offset_a = offset_of(table, i), offset_b = offset_of(table, j), a, b, distance
+    cdef Py_ssize_t s, k, step, phase, phases = count_phases(tag)
     for s in range(MOST_SUMS):
         sums[s] = 0
-    for k in range(table.d // step):
-        for s in range(step):
-            accumulate(
-                tag, cell(a, narrow, k * step + s) - a_offset,
-                cell(b, narrow, k * step + s) - b_offset, table.columns[k], table.p, &sums[s], 1,
-            )
+    for step in range(table.d // phases):
+        for phase in range(phases):
+            k = step * phases + phase
+            a = cell(row_a, table.is_float32, k) - offset_a
+            b = cell(row_b, table.is_float32, k) - offset_b
+            accumulate(tag, a, b, a - b, table.columns[k], table.p, &sums[phase], 1)
     distance = finish(tag, sums, 1, note_of(table, i), note_of(table, j), table.p)
     if may_doubt(tag) and distance == DOUBTFUL:
         return recompute_rows(tag, table, i, table, j)
