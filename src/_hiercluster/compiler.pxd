@@ -1,6 +1,6 @@
 # The few things that C compilers offer and Cython has no word for.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint64_t
 
 cdef extern from * nogil:
     """
@@ -21,11 +21,13 @@ cdef extern from * nogil:
     #ifdef _MSC_VER
     #include <intrin.h>
     #define hc_prefetch(address) ((void)(address))
+    static int hc_lowest_bit(uint64_t x) { unsigned long i; _BitScanForward64(&i, x); return i; }
     #define hc_load(p) _InterlockedOr64((p), 0)
     #define hc_exchange(p, value) _InterlockedExchange64((p), (value))
     #define hc_fetch_add(p, value) _InterlockedExchangeAdd64((p), (value))
     #else
     #define hc_prefetch(address) __builtin_prefetch(address)
+    #define hc_lowest_bit(x) __builtin_ctzll(x)
     #define hc_load(p) __atomic_load_n((p), __ATOMIC_SEQ_CST)
     #define hc_exchange(p, value) __atomic_exchange_n((p), (value), __ATOMIC_SEQ_CST)
     #define hc_fetch_add(p, value) __atomic_fetch_add((p), (value), __ATOMIC_SEQ_CST)
@@ -42,6 +44,7 @@ cdef extern from * nogil:
     enum: VECTOR_REGISTERS "HC_VECTOR_REGISTERS"
 
     void prefetch "hc_prefetch"(const void* address)
+    int lowest_bit "hc_lowest_bit"(uint64_t nonzero)
     void pause "hc_pause"()
     int64_t atomic_load "hc_load"(int64_t* place)
     int64_t atomic_exchange "hc_exchange"(int64_t* place, int64_t value)

@@ -36,7 +36,7 @@ def merge_by_heap(Space space):
             for i in range(space.undercut(y, seekers)):
                 neighbor[seekers[i].cluster].cluster = y
                 heap_change(&heap, seekers[i].cluster, seekers[i].distance)
-            if y < space.n_seekers and heap.size > 0:
+            if y < space.n_seekers and space.forest.n_merges < n - 1:
                 renew(space, &heap, neighbor, y)
 
 

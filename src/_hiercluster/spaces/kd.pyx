@@ -1,0 +1,361 @@
+# build: vectorised
+"""Centroids in a k-d tree, for data of low (intrinsic) dimension.
+
+A merged centroid takes the place of one of its parts, and boxes grow to hold it. The tree is built
+again when half its clusters are gone. Beside its position each cluster has a bulk, which can only
+raise its cost: the squared distance that the tree sees. Each node knows its least bulk.
+"""
+
+cimport cython
+from libc.float cimport DBL_EPSILON, DBL_MAX
+from libc.math cimport INFINITY, fabs, sqrt
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport qsort
+
+from _hiercluster.buffers cimport Workspace
+from _hiercluster.compiler cimport lowest_bit
+from _hiercluster.crew cimport Crew
+from _hiercluster.linkage.formulas cimport Method
+from _hiercluster.metrics.points cimport Points
+from _hiercluster.neighbors.kdtree cimport MAX_DEPTH, KDTree
+from _hiercluster.scans cimport SCAN_LANES, least_of_lanes
+from _hiercluster.spaces.centroids cimport Centroid
+from _hiercluster.spaces.geometric cimport (
+    FARTHEST,
+    GAP,
+    MEAN,
+    MEAN_SQUARE,
+    WEIGHED_GAP,
+    Contender,
+    GeometricSpace,
+    Query,
+)
+
+import numpy as np
+
+cdef enum:
+    LEAF = 32
+    MAX_AXES = 64
+
+cdef uint64_t BITS[LEAF]
+BITS[:] = [1 << bit for bit in range(LEAF)]
+
+cdef struct Prospect:
+    double cost
+    Py_ssize_t slot
+
+cdef struct Search:
+    double position[MAX_AXES]
+    double bulk
+    double blur  # How much the rounding of positions may change the root of a cost.
+    double limit  # The cost beyond which a cluster cannot be the nearest.
+    Py_ssize_t x, own_slot, n_prospects
+    Prospect* prospects
+
+
+@cython.final
+cdef class KDSpace(GeometricSpace):
+    cdef Py_ssize_t d, n_leaves, n_indexed, n_built
+    cdef double worst_rounding
+    cdef Workspace index
+    cdef double* leaves  # Each has a row of LEAF values per axis, and one of bulks.
+    cdef double* nodes  # In heap order: the lower corner, the upper, and the least bulk.
+    cdef int* cluster_at  # By slot; -1 if it is empty.
+    cdef int* slot_of
+    cdef Prospect** prospects
+
+    def __init__(self, X, str metric, Method method, Points points, Crew crew):
+        cdef Py_ssize_t x, worker
+        if X.shape[1] > MAX_AXES:
+            raise ValueError(f"A k-d tree takes at most {MAX_AXES} axes.")
+        self.set_up(X, metric, method, points, crew)
+        self.d = X.shape[1]
+        self.slot_of = <int*>self.workspace.empty(self.n, sizeof(int))
+        self.prospects = <Prospect**>self.workspace.empty(crew.size, sizeof(Prospect*))
+        for worker in range(crew.size):
+            self.prospects[worker] = <Prospect*>self.workspace.empty(self.n + 1, sizeof(Prospect))
+        cdef int[::1] clusters = np.empty(self.n, np.intc)
+        for x in range(self.n):
+            clusters[self.n_indexed] = x
+            self.n_indexed += self.is_indexed(x)
+        self.build(clusters[:self.n_indexed])
+
+    cdef int build(self, const int[::1] clusters) except -1:
+        cdef Py_ssize_t count = clusters.shape[0], d = self.d, i, k, leaf, slot, node
+        cdef double[:, ::1] positions = np.empty((count, d))
+        with nogil:
+            for i in range(count):
+                self.centroids.locate(clusters[i], NULL, &positions[i, 0])
+        cdef KDTree tree = KDTree(positions, LEAF, self.crew)
+        self.n_built, self.n_leaves = count, tree.n_leaves
+        self.index = Workspace()
+        self.leaves = self.index.full(self.n_leaves * (d + 1) * LEAF, INFINITY)
+        self.nodes = self.index.full(2 * self.n_leaves * (2 * d + 1), INFINITY)
+        self.cluster_at = <int*>self.index.empty(self.n_leaves * LEAF, sizeof(int))
+        with nogil:
+            for node in range(1, 2 * self.n_leaves):
+                for k in range(d):
+                    self.box(node)[k], self.box(node)[d + k] = tree.lower[node, k], tree.upper[node, k]
+            for leaf in range(self.n_leaves):
+                node = self.n_leaves + leaf
+                for slot in range(leaf * LEAF, (leaf + 1) * LEAF):
+                    i = tree.start[node] + slot % LEAF
+                    self.cluster_at[slot] = -1
+                    if i < tree.stop[node]:
+                        self.put(clusters[tree.order[i]], slot, &positions[tree.order[i], 0])
+                self.update_bulks(leaf)
+        return 0
+
+    cdef inline double* box(self, Py_ssize_t node) noexcept nogil:
+        return self.nodes + node * (2 * self.d + 1)
+
+    cdef inline double* cell(self, Py_ssize_t slot) noexcept nogil:
+        """A slot's first coordinate. The others, and then its bulk, follow LEAF apart."""
+        return self.leaves + (<size_t>slot // LEAF) * (self.d + 1) * LEAF + <size_t>slot % LEAF
+
+    cdef inline double bulk_of(self, Py_ssize_t x) noexcept nogil:
+        """The cost of a pair is q / -(a + b) under Ward, and otherwise q + a + b."""
+        if self.form == WEIGHED_GAP:
+            return -0.5 / self.centroids.of[x].size
+        if self.form == MEAN_SQUARE or self.form == FARTHEST:
+            return self.centroids.of[x].variance
+        return 0
+
+    cdef inline void put(self, Py_ssize_t x, Py_ssize_t slot, const double* position) noexcept nogil:
+        cdef double* cell = self.cell(slot)
+        cdef Py_ssize_t k
+        for k in range(self.d):
+            cell[k * LEAF] = position[k]
+        cell[self.d * LEAF] = self.bulk_of(x)
+        self.cluster_at[slot], self.slot_of[x] = x, slot
+
+    cdef inline void update_bulks(self, Py_ssize_t leaf) noexcept nogil:
+        cdef Py_ssize_t node = self.n_leaves + leaf, last = 2 * self.d
+        cdef double least = least_in_leaf(self.cell(leaf * LEAF) + self.d * LEAF)
+        while self.box(node)[last] != least:
+            self.box(node)[last] = least
+            if node == 1:
+                break
+            least = min(least, self.box(node ^ 1)[last])
+            node >>= 1
+
+    cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
+        cdef Py_ssize_t slot = self.slot_of[x]
+        self.cluster_at[slot], self.slot_of[y] = y, slot
+        if self.partner[y] < 0:
+            self.cell(slot)[self.d * LEAF] = self.bulk_of(y)
+            self.update_bulks(slot // LEAF)
+        return 0
+
+    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil:
+        cdef double position[MAX_AXES]
+        cdef Py_ssize_t d = self.d, kept = self.slot_of[y], freed = self.slot_of[x], node, k
+        self.worst_rounding = max(self.worst_rounding, self.centroids.locate(y, NULL, position))
+        cdef double* box = self.box(self.n_leaves + kept // LEAF)
+        cdef double outside = squared_gap_to_box(position, box, d)
+        if outside > 0:
+            box = self.box(self.n_leaves + freed // LEAF)
+            if squared_gap_to_box(position, box, d) < outside:
+                kept, freed = freed, kept
+            node = self.n_leaves + kept // LEAF
+            while node and squared_gap_to_box(position, self.box(node), d) > 0:
+                box = self.box(node)
+                for k in range(d):
+                    box[k], box[d + k] = min(box[k], position[k]), max(box[d + k], position[k])
+                node >>= 1
+        self.put(y, kept, position)
+        self.cluster_at[freed] = -1
+        self.cell(freed)[d * LEAF] = INFINITY
+        self.update_bulks(kept // LEAF)
+        if freed // LEAF != kept // LEAF:
+            self.update_bulks(freed // LEAF)
+
+        self.n_indexed -= 1
+        if 2 * self.n_indexed <= self.n_built and self.n_leaves > 1:
+            with gil:
+                slots = np.asarray(<int[:self.n_leaves * LEAF]>self.cluster_at)
+                self.build(slots[slots >= 0])
+        return 0
+
+    cdef int search(self, Query* query, Py_ssize_t hint, int worker) except -1 nogil:
+        cdef Search search
+        cdef Py_ssize_t k, count = 0
+        cdef double norm = 0
+        search.x, search.own_slot = query.x, self.slot_of[query.x]
+        search.limit, search.n_prospects, search.prospects = INFINITY, 0, self.prospects[worker]
+        cdef const double* cell = self.cell(search.own_slot)
+        for k in range(self.d):
+            search.position[k] = cell[k * LEAF]
+            norm += fabs(cell[k * LEAF])
+        search.bulk = cell[self.d * LEAF]
+        search.blur = 2 * min(self.worst_rounding, DBL_EPSILON * norm)
+        if self.form == WEIGHED_GAP:
+            search.blur *= 1 + self.centroids.of[query.x].size
+
+        if self.d == 2:
+            walk(self, &search, 2)
+        elif self.d == 3:
+            walk(self, &search, 3)
+        else:
+            walk(self, &search, self.d)
+
+        cdef Prospect* prospects = search.prospects
+        for k in range(search.n_prospects):
+            prospects[count] = prospects[k]
+            count += prospects[k].cost <= search.limit
+        if count == 1 and self.form != GAP:
+            query.contenders[0] = Contender(self.cluster_at[prospects[0].slot], 0, 0)
+            query.n_contenders = 1
+            return 0
+        if self.form == MEAN or self.form == FARTHEST:
+            sort_by_cost(prospects, count)
+        for k in range(count):
+            if prospects[k].cost <= search.limit:
+                self.weigh(query, self.cluster_at[prospects[k].slot])
+                search.limit = min(search.limit, self.limit_for(&search, query.reach))
+        return 0
+
+    cdef inline double limit_for(self, Search* search, double reach) noexcept nogil:
+        cdef double root = (sqrt(reach / self.unit) if self.form == MEAN_SQUARE else reach)
+        return (root + search.blur) * (root + search.blur)
+
+    cdef inline double ceiling_for(self, Search* search, double cost, Py_ssize_t slot) noexcept nogil:
+        """The most that the distance to the cluster in this slot can be."""
+        cdef Centroid* centroids = self.centroids.of
+        if self.form == FARTHEST:
+            return sqrt(
+                self.farthest.squared_bound(self.node[search.x], self.node[self.cluster_at[slot]])
+            )
+        if self.form == MEAN:
+            cost += centroids[search.x].variance + centroids[self.cluster_at[slot]].variance
+        cdef double root = sqrt(cost) + search.blur
+        return self.unit * root * root if self.form == MEAN_SQUARE else root
+
+
+cdef inline void walk(KDSpace space, Search* search, Py_ssize_t d) noexcept nogil:
+    """Scan the query's own leaf, then the sibling of each of its ancestors that is within reach."""
+    cdef Py_ssize_t stack[MAX_DEPTH]
+    cdef double gaps[MAX_DEPTH]
+    cdef Py_ssize_t n_leaves = space.n_leaves, stride = 2 * d + 1, depth, node, near
+    cdef Py_ssize_t ancestor = n_leaves + <size_t>search.own_slot // LEAF
+    cdef const double* nodes = space.nodes
+    cdef bint weighs = space.form == WEIGHED_GAP
+    cdef double left, right
+    scan_leaf(space, search, ancestor - n_leaves, d)
+    while ancestor > 1:
+        node = ancestor ^ 1
+        ancestor >>= 1
+        left = squared_gap_to_box(search.position, nodes + node * stride, d)
+        if not is_within(search, left, nodes[node * stride + 2 * d], weighs):
+            continue
+        stack[0], gaps[0], depth = node, left, 1
+        while depth:
+            depth -= 1
+            node = stack[depth]
+            if not is_within(search, gaps[depth], nodes[node * stride + 2 * d], weighs):
+                continue
+            if node >= n_leaves:
+                scan_leaf(space, search, node - n_leaves, d)
+                continue
+            left = squared_gap_to_box(search.position, nodes + 2 * node * stride, d)
+            right = squared_gap_to_box(search.position, nodes + (2 * node + 1) * stride, d)
+            near = 2 * node + (right < left)
+            stack[depth], gaps[depth] = near ^ 1, max(left, right)
+            depth += is_within(search, gaps[depth], nodes[(near ^ 1) * stride + 2 * d], weighs)
+            stack[depth], gaps[depth] = near, min(left, right)
+            depth += 1
+
+
+cdef inline bint is_within(Search* search, double gap, double bulk, bint weighs) noexcept nogil:
+    """False for an infinite bulk, which marks an empty node, even under an infinite limit."""
+    if weighs:
+        return gap <= -search.limit * (search.bulk + bulk)
+    return gap + search.bulk <= search.limit - bulk
+
+
+cdef inline double squared_gap_to_box(
+    const double* position, const double* box, Py_ssize_t d
+) noexcept nogil:
+    cdef double total = 0, gap
+    cdef Py_ssize_t k
+    for k in range(d):
+        gap = position[k] - min(max(position[k], box[k]), box[d + k])
+        total += gap * gap
+    return total
+
+
+cdef inline double least_in_leaf(const double* values) noexcept nogil:
+    cdef double lanes[SCAN_LANES]
+    cdef Py_ssize_t j
+    for j in range(SCAN_LANES):
+        lanes[j] = min(values[j], values[j + LEAF - SCAN_LANES])
+    return least_of_lanes(lanes)
+
+
+cdef inline void scan_leaf(
+    KDSpace space, Search* search, Py_ssize_t leaf, Py_ssize_t d
+) noexcept nogil:
+    cdef double costs[LEAF]
+    cdef const double* cells = space.leaves + leaf * (d + 1) * LEAF
+    cdef const double* bulks = cells + d * LEAF
+    cdef Py_ssize_t own = search.own_slot - leaf * LEAF, j, k
+    cdef double gap, cost, bulk = search.bulk
+    for j in range(LEAF):
+        gap = search.position[0] - cells[j]
+        costs[j] = gap * gap
+    for k in range(1, d):
+        for j in range(LEAF):
+            gap = search.position[k] - cells[k * LEAF + j]
+            costs[j] += gap * gap
+    if space.form == WEIGHED_GAP:
+        for j in range(LEAF):
+            cost = costs[j] / -(bulk + bulks[j])
+            costs[j] = cost if (bulks[j] < 0) & (j != own) else INFINITY
+    else:
+        for j in range(LEAF):
+            cost = costs[j] + (bulk + bulks[j])
+            costs[j] = cost if j != own else INFINITY
+    cdef double least = least_in_leaf(costs)
+    if least > search.limit or least == INFINITY:
+        return
+
+    cdef uint64_t flags = flags_within(costs, least)
+    cdef double ceiling = space.ceiling_for(search, least, leaf * LEAF + lowest_bit(flags))
+    ceiling = space.widened(search.x, space.widened(search.x, ceiling))
+    search.limit = min(search.limit, space.limit_for(search, ceiling))
+    flags = flags_within(costs, min(search.limit, DBL_MAX))
+    while flags:
+        j = lowest_bit(flags)
+        search.prospects[search.n_prospects] = Prospect(costs[j], leaf * LEAF + j)
+        search.n_prospects += 1
+        flags &= flags - 1
+
+
+cdef inline uint64_t flags_within(const double* costs, double limit) noexcept nogil:
+    cdef uint64_t flags = 0
+    cdef Py_ssize_t j
+    for j in range(LEAF):
+        flags |= BITS[j] & -<uint64_t>(costs[j] <= limit)
+    return flags
+
+
+cdef int by_cost(const void* a, const void* b) noexcept nogil:
+    cdef const Prospect* first = <Prospect*>a
+    cdef const Prospect* second = <Prospect*>b
+    if first.cost == second.cost:
+        return -1 if first.slot < second.slot else 1
+    return -1 if first.cost < second.cost else 1
+
+
+cdef inline void sort_by_cost(Prospect* prospects, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t i, j
+    cdef Prospect moved
+    if count > 32:
+        qsort(prospects, count, sizeof(Prospect), by_cost)
+        return
+    for i in range(1, count):
+        moved, j = prospects[i], i
+        while j and moved.cost < prospects[j - 1].cost:
+            prospects[j] = prospects[j - 1]
+            j -= 1
+        prospects[j] = moved
