@@ -119,10 +119,16 @@ cdef inline int count_sums(Formula* tag) noexcept nogil:
 
 
 cdef inline void accumulate(
+    Formula* tag, double a, double b, Column column, double p, double* sums, Py_ssize_t apart
+) noexcept nogil:
+    """Add one coordinate to a pair's sums, which lie `apart`. `p` is the metric's parameter."""
+    accumulate_gap(tag, a, b, a - b, column, p, sums, apart)
+
+
+cdef inline void accumulate_gap(
     Formula* tag, double a, double b, double gap, Column column, double p,
     double* sums, Py_ssize_t apart,
 ) noexcept nogil:
-    """Add a coordinate, with `gap` = a - b, to sums that lie `apart`. `p` is the parameter."""
     cdef double w = column.weight, middle
     if Formula is Euclidean or Formula is SqEuclidean:
         sums[0] += gap * gap

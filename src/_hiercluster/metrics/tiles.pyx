@@ -10,6 +10,7 @@ from _hiercluster.metrics.formulas cimport (
     Formula,
     Pair,
     accumulate,
+    accumulate_gap,
     cell,
     count_phases,
     count_sums,
@@ -84,7 +85,7 @@ cdef inline void tile(
             for j in range(STRIP):
                 for i in range(n_rows):
                     a, b = rows[i * DEPTH + k], strip[k * STRIP + j]
-                    accumulate(
+                    accumulate_gap(
                         tag, a, b, subtract(a, b, i % 2, minus_one), columns[k], p,
                         &sums[i * STRIP + j], TILE,
                     )
@@ -232,7 +233,7 @@ cdef double pair_loop(Formula* tag, const Table* table, Py_ssize_t i, Py_ssize_t
             k = step * phases + phase
             a = cell(row_a, table.is_float32, k) - offset_a
             b = cell(row_b, table.is_float32, k) - offset_b
-            accumulate(tag, a, b, a - b, table.columns[k], table.p, &sums[phase], 1)
+            accumulate(tag, a, b, table.columns[k], table.p, &sums[phase], 1)
     distance = finish(tag, sums, 1, note_of(table, i), note_of(table, j), table.p)
     if may_doubt(tag) and distance == DOUBTFUL:
         return recompute_rows(tag, table, i, table, j)
