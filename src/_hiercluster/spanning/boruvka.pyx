@@ -22,10 +22,13 @@ from _hiercluster.spanning.packets cimport (
     LANES,
     MIXED,
     MOST_AXES,
+    AnyAxes,
     Edge,
     EdgeList,
     Forest,
     Packet,
+    ThreeAxes,
+    TwoAxes,
     add_edges,
     past_ties,
     search,
@@ -282,9 +285,13 @@ cdef inline (Py_ssize_t, Py_ssize_t) open_packet(
 
 
 cdef void search_by_norm(const Job* job, Packet* packet) noexcept nogil:
-    if job.norm == SQUARES:
-        search(<SqEuclidean*>NULL, &job.forest, packet)
-    elif job.norm == SUM:
-        search(<Cityblock*>NULL, &job.forest, packet)
+    if job.norm == SUM:
+        search(<Cityblock*>NULL, <AnyAxes*>NULL, &job.forest, packet)
+    elif job.norm == GREATEST:
+        search(<Chebyshev*>NULL, <AnyAxes*>NULL, &job.forest, packet)
+    elif job.forest.d == 2:
+        search(<SqEuclidean*>NULL, <TwoAxes*>NULL, &job.forest, packet)
+    elif job.forest.d == 3:
+        search(<SqEuclidean*>NULL, <ThreeAxes*>NULL, &job.forest, packet)
     else:
-        search(<Chebyshev*>NULL, &job.forest, packet)
+        search(<SqEuclidean*>NULL, <AnyAxes*>NULL, &job.forest, packet)

@@ -2,9 +2,11 @@
 # vector lane each. Lengths are the metric's sums before any square root.
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int64_t
+from libc.stdint cimport INT64_MAX, int64_t
+from libc.string cimport memcpy
 
 from _hiercluster.compiler cimport atomic_fetch_add
+from _hiercluster.keys cimport key_of, value_of
 from _hiercluster.metrics.formulas cimport Chebyshev, Cityblock, Column, SqEuclidean, accumulate
 from _hiercluster.neighbors.kdtree cimport MAX_DEPTH
 
@@ -12,6 +14,18 @@ ctypedef fused Norm:
     SqEuclidean
     Cityblock
     Chebyshev
+
+# The commonest numbers of axes get loops of their own.
+ctypedef struct TwoAxes:
+    char unused
+ctypedef struct ThreeAxes:
+    char unused
+ctypedef struct AnyAxes:
+    char unused
+ctypedef fused Axes:
+    TwoAxes
+    ThreeAxes
+    AnyAxes
 
 cdef enum:
     LANES = 16
@@ -60,13 +74,24 @@ cdef inline void add_edges(EdgeList* to, const Edge* edges, Py_ssize_t count) no
         to.edges[first + i] = edges[i]
 
 
+cdef inline int64_t _bits(double length) noexcept nogil:
+    cdef int64_t bits
+    memcpy(&bits, &length, sizeof(double))
+    return bits
+
+
+cdef inline Py_ssize_t _count_axes(Axes* axes, const Forest* forest) noexcept nogil:
+    return 2 if Axes is TwoAxes else 3 if Axes is ThreeAxes else forest.d
+
+
 cdef inline void _measure(
-    Norm* tag, const Forest* forest, const Packet* packet, Py_ssize_t place, double* lengths
+    Norm* tag, Axes* axes, const Forest* forest, const Packet* packet, Py_ssize_t place,
+    double* lengths,
 ) noexcept nogil:
     cdef Py_ssize_t k, lane
     for lane in range(LANES):
         lengths[lane] = 0
-    for k in range(forest.d):
+    for k in range(_count_axes(axes, forest)):
         for lane in range(LANES):
             accumulate(
                 tag, packet.coordinates[k * LANES + lane], forest.columns[k * forest.n + place],
@@ -75,17 +100,17 @@ cdef inline void _measure(
 
 
 cdef inline bint _reaches(
-    Norm* tag, const Forest* forest, const Packet* packet, Py_ssize_t node
+    Norm* tag, Axes* axes, const Forest* forest, const Packet* packet, Py_ssize_t node
 ) noexcept nogil:
     """Rounding is monotone, so no point of the box is computed to be nearer than the box."""
     cdef double lengths[LANES]
     cdef double x, inside, lower, upper
-    cdef Py_ssize_t k, lane
+    cdef Py_ssize_t d = _count_axes(axes, forest), k, lane
     cdef int64_t component = forest.node_component[node], any_lane = 0
     for lane in range(LANES):
         lengths[lane] = 0
-    for k in range(forest.d):
-        lower, upper = forest.lower[node * forest.d + k], forest.upper[node * forest.d + k]
+    for k in range(d):
+        lower, upper = forest.lower[node * d + k], forest.upper[node * d + k]
         for lane in range(LANES):
             x = packet.coordinates[k * LANES + lane]
             inside = x if x > lower else lower
@@ -97,43 +122,43 @@ cdef inline bint _reaches(
 
 
 cdef inline void _seek_in(
-    Norm* tag, const Forest* forest, Packet* packet, Py_ssize_t leaf
+    Norm* tag, Axes* axes, const Forest* forest, Packet* packet, Py_ssize_t leaf
 ) noexcept nogil:
+    # Lengths are compared by their bits: compilers turn chained float selections into mask logic.
     cdef double lengths[LANES]
-    cdef double best[LANES]
-    cdef double runner_up[LANES]
+    cdef int64_t best[LANES]
+    cdef int64_t runner_up[LANES]
     cdef int64_t nearest[LANES]
-    cdef double length, loser
     cdef Py_ssize_t place, lane
-    cdef int64_t component
+    cdef int64_t component, length
     for lane in range(LANES):
-        best[lane], runner_up[lane] = packet.best[lane], packet.runner_up[lane]
-        nearest[lane] = packet.nearest[lane]
+        best[lane], runner_up[lane] = _bits(packet.best[lane]), _bits(packet.runner_up[lane])
+        nearest[lane] = -1
     for place in range(forest.start[leaf], forest.stop[leaf]):
-        _measure(tag, forest, packet, place, lengths)
+        _measure(tag, axes, forest, packet, place, lengths)
         component = forest.component[place]
         for lane in range(LANES):
-            length = lengths[lane] if packet.component[lane] != component else INFINITY
-            loser = length if length > best[lane] else best[lane]
-            runner_up[lane] = loser if loser < runner_up[lane] else runner_up[lane]
-            nearest[lane] = place if length < best[lane] else nearest[lane]
-            best[lane] = length if length < best[lane] else best[lane]
+            length = _bits(lengths[lane]) | (INT64_MAX * (packet.component[lane] == component))
+            runner_up[lane] = min(runner_up[lane], max(length, best[lane]))
+            nearest[lane] = max(nearest[lane], place if length < best[lane] else -1)
+            best[lane] = min(best[lane], length)
     for lane in range(LANES):
-        packet.best[lane], packet.runner_up[lane] = best[lane], runner_up[lane]
-        packet.nearest[lane] = nearest[lane]
+        memcpy(&packet.best[lane], &best[lane], sizeof(double))
+        memcpy(&packet.runner_up[lane], &runner_up[lane], sizeof(double))
+        packet.nearest[lane] = max(nearest[lane], packet.nearest[lane] & (nearest[lane] >> 63))
         # One tie is enough to know of: seeking them all could take quadratic time.
-        packet.reach[lane] = min(runner_up[lane], past_ties(best[lane]))
+        packet.reach[lane] = min(packet.runner_up[lane], past_ties(packet.best[lane]))
 
 
 cdef inline void _list_in(
-    Norm* tag, const Forest* forest, Packet* packet, Py_ssize_t leaf
+    Norm* tag, Axes* axes, const Forest* forest, Packet* packet, Py_ssize_t leaf
 ) noexcept nogil:
     cdef double lengths[LANES]
     cdef Edge edges[LANES * LANES + 1]
     cdef Py_ssize_t first = forest.start[packet.leaf], count = 0, place, lane
     cdef int64_t component, any_lane
     for place in range(forest.start[leaf], forest.stop[leaf]):
-        _measure(tag, forest, packet, place, lengths)
+        _measure(tag, axes, forest, packet, place, lengths)
         component, any_lane = forest.component[place], 0
         for lane in range(LANES):
             lengths[lane] = lengths[lane] if packet.component[lane] != component else INFINITY
@@ -144,35 +169,57 @@ cdef inline void _list_in(
     add_edges(packet.found, edges, count)
 
 
-cdef inline void search(Norm* tag, const Forest* forest, Packet* packet) noexcept nogil:
-    """Visit the packet's own leaf, then the sibling of each node on the way up to the root."""
-    cdef Py_ssize_t stack[MAX_DEPTH]
-    cdef Py_ssize_t first = forest.start[packet.leaf], ancestor = packet.leaf
-    cdef Py_ssize_t last = forest.stop[packet.leaf] - 1, size = 1, node, k, lane
-    cdef int own = forest.node_component[packet.leaf]
-    for k in range(forest.d):
-        for lane in range(LANES):
-            packet.coordinates[k * LANES + lane] = forest.columns[
-                k * forest.n + min(first + lane, last)
-            ]
+cdef inline double _widest_reach(const Packet* packet) noexcept nogil:
+    cdef int64_t widest = 0
+    cdef Py_ssize_t lane
     for lane in range(LANES):
-        packet.component[lane] = forest.component[min(first + lane, last)]
-    stack[0] = ancestor
-    while size or ancestor > 1:
-        if size:
-            size -= 1
-            node = stack[size]
-        else:
-            node, ancestor = ancestor ^ 1, ancestor >> 1
+        widest = max(widest, key_of(packet.reach[lane]))
+    return value_of(widest)
+
+
+cdef inline void _descend(
+    Norm* tag, Axes* axes, const Forest* forest, Packet* packet, Py_ssize_t node
+) noexcept nogil:
+    cdef Py_ssize_t stack[MAX_DEPTH]
+    cdef Py_ssize_t size = 1
+    cdef int own = forest.node_component[packet.leaf]
+    stack[0] = node
+    while size:
+        size -= 1
+        node = stack[size]
         if own != MIXED and forest.node_component[node] == own:
             continue
-        if not _reaches(tag, forest, packet, node):
+        if not _reaches(tag, axes, forest, packet, node):
             continue
         if node < forest.n_leaves:
             node = 2 * node + (packet.coordinates[forest.axis[node] * LANES] > forest.split[node])
             stack[size], stack[size + 1] = node ^ 1, node
             size += 2
         elif packet.found == NULL:
-            _seek_in(tag, forest, packet, node)
+            _seek_in(tag, axes, forest, packet, node)
         else:
-            _list_in(tag, forest, packet, node)
+            _list_in(tag, axes, forest, packet, node)
+
+
+cdef inline void search(Norm* tag, Axes* axes, const Forest* forest, Packet* packet) noexcept nogil:
+    """Visit the packet's own leaf, then the sibling of each node on the way up to the root."""
+    cdef Py_ssize_t d = _count_axes(axes, forest), leaf = packet.leaf, node = leaf, k, lane
+    cdef Py_ssize_t first = forest.start[leaf], last = forest.stop[leaf] - 1
+    cdef double widest, split, side, length
+    for k in range(d):
+        for lane in range(LANES):
+            packet.coordinates[k * LANES + lane] = forest.columns[
+                k * forest.n + min(first + lane, last)
+            ]
+    for lane in range(LANES):
+        packet.component[lane] = forest.component[min(first + lane, last)]
+    _descend(tag, axes, forest, packet, leaf)
+    widest = _widest_reach(packet)
+    while node > 1:
+        k, split, length = forest.axis[node >> 1], forest.split[node >> 1], 0
+        side = max(min(split, forest.upper[leaf * d + k]), forest.lower[leaf * d + k])
+        accumulate(tag, side, split, Column(1, 1), 2, &length, 1)
+        if length < widest:
+            _descend(tag, axes, forest, packet, node ^ 1)
+            widest = _widest_reach(packet)
+        node >>= 1
