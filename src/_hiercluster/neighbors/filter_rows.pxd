@@ -12,7 +12,8 @@ cdef class FilterRows:
     cdef readonly float[:, ::1] rows  # No coordinate exceeds 1 in size.
     cdef readonly float[::1] lower_norms, upper_norms
     cdef readonly double unit
-    cdef double relative_error, absolute_error
+    cdef double[::1] centre  # A row is (point - centre) * scale.
+    cdef double scale, relative_error, absolute_error
 
     cdef void store(self, Py_ssize_t i, const double* row) noexcept nogil
     cdef void pack(self, const Py_ssize_t* members, Py_ssize_t count, float* panels) noexcept nogil

@@ -71,7 +71,7 @@ cdef class FilterRows:
             self.unit = job.scale * job.scale
             self.absolute_error += ldexp(d * self.unit, -1074)  # Underflow in float64.
         self.relative_error = product_error(d + 16)
-        self.n, self.d = n, d
+        self.n, self.d, self.centre, self.scale = n, d, sample[SAMPLE // 2], job.scale
         self.rows = np.empty((n, d), np.float32)
         self.lower_norms, self.upper_norms = np.empty((2, n), np.float32)
         with nogil:

@@ -1,4 +1,5 @@
 from _hiercluster.metrics.points cimport Points
+from _hiercluster.neighbors.filter_rows cimport FilterRows
 
 cdef enum:
     # The most that one call to `bounds` takes. Its output has SCREEN_COLUMNS floats per row.
@@ -16,3 +17,10 @@ cdef class Screen:
         float* out, int worker,
     ) except -1 nogil
     cdef float limit_for(self, double distance) noexcept nogil
+
+
+cdef class ProductScreen(Screen):
+    cdef FilterRows filtered
+    cdef bint squares_distances
+    cdef float[::1] panels, column_norms
+    cdef float[:, ::1] gathered  # Per worker, the rows in hand.

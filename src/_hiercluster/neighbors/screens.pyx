@@ -69,11 +69,6 @@ cdef class PanelScreen(Screen):
 cdef class ProductScreen(Screen):
     """For the metrics that `FilterRows` serves: a matrix product, less its greatest error."""
 
-    cdef FilterRows filtered
-    cdef bint squares_distances
-    cdef float[::1] panels, column_norms
-    cdef float[:, ::1] gathered  # Per worker, the rows in hand.
-
     def __init__(self, Points points not None, X, str metric, crew):
         self.points = points
         self.is_rough = True
