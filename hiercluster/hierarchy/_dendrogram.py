@@ -156,20 +156,20 @@ def _folded(merges: Merges, mode: str | None, p: object) -> NDArray[np.bool_]:
 
 
 def _swapped(merges: Merges, by_count: object, by_height: object) -> NDArray[np.bool_] | None:
-    for name, direction in (("count_sort", by_count), ("distance_sort", by_height)):
-        if not direction:
-            continue
-        # Other values are ignored, as in SciPy, where the misspelt "descendent" is in wide use.
-        if direction in (True, "ascending", "descending"):
-            keys = merges.sizes if name == "count_sort" else _node_heights(merges)
-            left, right = keys[merges.children].T
-            swapped: NDArray[np.bool_] = (left > right) != (direction == "descending")
-            return swapped
-    return None
+    # As in SciPy, values that are not a direction, such as "descendent", are ignored.
+    if _is_direction(by_count):
+        direction, keys = by_count, merges.sizes
+    elif _is_direction(by_height):
+        direction, keys = by_height, np.concatenate([np.zeros(merges.n), merges.heights])
+    else:
+        return None
+    left, right = keys[merges.children].T
+    swapped: NDArray[np.bool_] = (left > right) != (direction == "descending")
+    return swapped
 
 
-def _node_heights(merges: Merges) -> NDArray[np.float64]:
-    return np.concatenate([np.zeros(merges.n), merges.heights])
+def _is_direction(value: object) -> bool:
+    return value is True or value in ("ascending", "descending")
 
 
 def _tip_names(
