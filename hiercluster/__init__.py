@@ -1,9 +1,19 @@
 """Hierarchical clustering and K-means: SciPy's tree, ties included, many times faster."""
 
-from hiercluster import distance, hierarchy
+from hiercluster import distance, hierarchy, plot
 from hiercluster._options import options, show_config
 from hiercluster._patching import patch_scipy, unpatch_scipy
 from hiercluster.hierarchy import *  # noqa: F403
+from hiercluster.tree import Tree
 
-__all__ = ["distance", "hierarchy", "options", "patch_scipy", "show_config", "unpatch_scipy"]
+__all__ = [
+    "Tree",
+    "distance",
+    "hierarchy",
+    "options",
+    "patch_scipy",
+    "plot",
+    "show_config",
+    "unpatch_scipy",
+]
 __all__ += hierarchy.__all__
