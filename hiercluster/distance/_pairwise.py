@@ -78,7 +78,7 @@ def cdist(
         _memory.require(lambda m: 8 * m * columns.n, rows.n, "The distance matrix")
         result = np.empty((rows.n, columns.n))
     with start_crew("Distances") as crew:
-        matrices.fill_rectangle(rows.points, columns.points, crew, result)
+        matrices.fill_rectangle(rows.points, columns.points, crew, result, rows.metric is not None)
     if rows.undefined is not None:
         result[rows.undefined] = np.nan
     if columns.undefined is not None:

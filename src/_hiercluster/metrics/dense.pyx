@@ -6,6 +6,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
 
+from _hiercluster.buffers cimport Workspace
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.formulas cimport Column, Note, cell
 from _hiercluster.metrics.points cimport Panel, Points
@@ -22,15 +23,15 @@ from _hiercluster.metrics.tiles cimport (
 
 import numpy as np
 
-from _hiercluster.buffers import aligned_empty
 from _hiercluster.metrics.tiles import LOOPS
 
 ctypedef fused Cell:
     float
     double
 
-cdef enum:
-    PACKED_AT_ONCE = 64  # Coordinates, so that the part of a strip being written stays cached.
+ctypedef fused Source:
+    float
+    double
 
 
 @cython.final
@@ -44,6 +45,7 @@ cdef class DensePoints(Points):
     cdef Table table
     cdef Loops loops
     cdef object arrays
+    cdef Workspace memory
     cdef bint packs_float32
 
     def __init__(
@@ -52,14 +54,13 @@ cdef class DensePoints(Points):
     ):
         cdef Py_ssize_t d = X.shape[1], k
         cdef bint is_float32 = X.itemsize == 4
-        columns = np.empty((d, 2))
-        cdef Column* column = <Column*>address_of(columns)
+        cdef const double[::1] given_weights = weights, given_scales = scales
+        self.memory = Workspace()
+        cdef Column* column = <Column*>self.memory.empty(d, sizeof(Column))
         for k in range(d):
-            column[k] = Column(1, 1)
-        if weights is not None:
-            columns[:, 0] = weights
-        if scales is not None:
-            columns[:, 1] = scales
+            column[k] = Column(
+                1 if weights is None else given_weights[k], 1 if scales is None else given_scales[k]
+            )
         self.n = len(X)
         self.cost = cost * d
         self.loops = LOOPS[formula]
@@ -77,12 +78,12 @@ cdef class DensePoints(Points):
                 self.table.d -= d % 2
                 with nogil:
                     note_norms(&self.table, self.n, d, <Note*>self.table.notes)
-        self.arrays = X, columns, offsets, notes
+        self.arrays = X, offsets, notes
 
     @property
     def sizes(self):
         """The rows' sizes, which may be written. Under Cosine they start as the norms."""
-        return self.arrays[3][:, 0]
+        return self.arrays[2][:, 0]
 
     cdef double between(self, Py_ssize_t i, Py_ssize_t j) except? -1 nogil:
         return self.loops.pair(NULL, &self.table, i, j)
@@ -98,12 +99,12 @@ cdef class DensePoints(Points):
 cdef class DensePanel(Panel):
     cdef DensePoints points
     cdef Strips strips
-    cdef object memory
+    cdef Workspace memory
 
     def __init__(self, DensePoints points, const Py_ssize_t[::1] members):
         cdef Py_ssize_t width = len(members), room = padded(width), j
-        self.memory = aligned_empty(points.panel_bytes(width), np.uint8)
-        cdef double* sizes = <double*>address_of(self.memory)
+        self.memory = Workspace()
+        cdef double* sizes = <double*>self.memory.empty(points.panel_bytes(width), 1)
         cdef double* lasts = sizes + room
         cdef Py_ssize_t* rows = <Py_ssize_t*>(lasts + room)
         cdef void* cells = lasts + 2 * room
@@ -117,9 +118,11 @@ cdef class DensePanel(Panel):
                 sizes[j] = note_of(table, rows[j]).size
                 lasts[j] = note_of(table, rows[j]).last
             if points.packs_float32:
-                pack(table, rows, room, <float*>cells)
+                pack(table, <const float*>table.cells, rows, room, <float*>cells)
+            elif table.is_float32:
+                pack(table, <const float*>table.cells, rows, room, <double*>cells)
             else:
-                pack(table, rows, room, <double*>cells)
+                pack(table, <const double*>table.cells, rows, room, <double*>cells)
 
     cdef int distances(
         self, Points points, const Py_ssize_t* rows, Py_ssize_t n_rows,
@@ -137,19 +140,18 @@ cdef inline Py_ssize_t padded(Py_ssize_t width) noexcept nogil:
 
 
 cdef void pack(
-    const Table* table, const Py_ssize_t* rows, Py_ssize_t n_rows, Cell* strips
+    const Table* table, const Source* cells, const Py_ssize_t* rows, Py_ssize_t n_rows, Cell* strips
 ) noexcept nogil:
-    cdef Py_ssize_t d = table.d, first, j, k
-    cdef bint narrow = table.is_float32
-    cdef const char* row
-    cdef double offset
+    cdef Py_ssize_t d = table.d, stride = table.row_bytes // sizeof(Source), j, k
+    cdef Py_ssize_t starts[STRIP]
+    cdef double offsets[STRIP]
     for _ in range(n_rows // STRIP):
-        for first in range((d + PACKED_AT_ONCE - 1) // PACKED_AT_ONCE):
+        for j in range(STRIP):
+            starts[j] = rows[j] * stride
+            offsets[j] = offset_of(table, rows[j])
+        for k in range(d):
             for j in range(STRIP):
-                row = row_of(table, rows[j])
-                offset = offset_of(table, rows[j])
-                for k in range(first * PACKED_AT_ONCE, min((first + 1) * PACKED_AT_ONCE, d)):
-                    strips[k * STRIP + j] = <Cell>(cell(row, narrow, k) - offset)
+                strips[k * STRIP + j] = <Cell>(cells[starts[j] + k] - offsets[j])
         rows += STRIP
         strips += STRIP * d
 

@@ -3,16 +3,25 @@
 cimport cython
 from libc.string cimport memcpy
 
+from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.points cimport PANEL_STEP, Panel, Points
 
 import numpy as np
 
+cdef enum Layout:
+    CONDENSED
+    RECTANGLE
+    TRANSPOSED
+
 cdef enum:
     BAND = PANEL_STEP  # Rows in a block, so that a block may start on the diagonal.
-    PIECE = 512  # Columns that are computed into scratch space, and then copied to their rows.
+    PIECE = 512  # Columns that are computed into scratch space, and then copied to their places.
     FEW_POINTS = 8  # Below this, laying out a panel takes longer than the pairs do.
+    FEW_ROWS = 256  # Up to this, laying out the columns is a good part of the work.
+    NARROW = 32  # Fewer columns than this leave vector lanes idle.
+    CACHED_BYTES = 1 << 17
 
 # In units of `Points.cost`.
 cdef double PAIR_OVERHEAD = 8
@@ -20,83 +29,147 @@ cdef double LEAST_TASK = 1e6
 cdef double GREATEST_TASK = 1e8
 
 
-@cython.final
-cdef class Grid:
-    """Blocks of BAND rows by `width` columns. A task takes `per_task` of them, row by row."""
-
-    cdef Points points
-    cdef Panel panel
+cdef class Matrix:
+    cdef Points points, columns
     cdef Crew crew
-    cdef const Py_ssize_t[::1] rows
-    cdef double[:, ::1] scratch
+    cdef Workspace memory
+    cdef const Py_ssize_t* rows
+    cdef double* scratch
     cdef double* out
-    cdef bint condensed
-    cdef Py_ssize_t width, across, n_blocks, per_task
+    cdef Layout layout
+    cdef Py_ssize_t width, n_tasks, scratch_size
 
-    def __init__(self, Points points, Points columns, Crew crew, out, bint condensed):
-        cdef double column_cost = min(<Py_ssize_t>BAND, points.n) * (points.cost + PAIR_OVERHEAD)
-        cdef double widest = min(GREATEST_TASK / column_cost, columns.n)
-        if points.n < 4 * BAND:
-            widest = min(widest, 4 * LEAST_TASK / column_cost)
+    def __init__(self, Points points, Points columns, Crew crew, out, int layout):
         self.points = points
-        self.panel = columns.panel(np.arange(columns.n, dtype=np.intp))
+        self.columns = columns
         self.crew = crew
-        self.rows = np.arange(points.n, dtype=np.intp)
+        self.memory = Workspace()
+        self.rows = self.memory.arange(points.n)
         self.out = <double*>address_of(out)
-        self.condensed = condensed
-        if condensed:
-            self.scratch = np.empty((crew.size, BAND * min(<Py_ssize_t>PIECE, points.n)))
-        self.width = (<Py_ssize_t>widest // PANEL_STEP + 1) * PANEL_STEP
-        self.across = (columns.n + self.width - 1) // self.width
-        self.n_blocks = self.across * ((points.n + BAND - 1) // BAND)
-        self.per_task = <Py_ssize_t>(LEAST_TASK / (column_cost * min(self.width, columns.n))) + 1
-
-    def fill(self):
+        self.layout = <Layout>layout
+        self.scratch_size = min(<Py_ssize_t>BAND, points.n) * min(<Py_ssize_t>PIECE, columns.n)
+        self.scratch = <double*>self.memory.empty(crew.size * self.scratch_size, sizeof(double))
+        self.plan(points.cost + PAIR_OVERHEAD)
         with nogil:
-            self.crew.run(fill_task, <void*>self, (self.n_blocks - 1) // self.per_task + 1)
+            crew.run(do_task, <void*>self, self.n_tasks)
 
-    cdef int fill_blocks(self, Py_ssize_t task, int worker) except -1 nogil:
-        cdef Py_ssize_t block, top, height, start, stop, n_columns = self.panel.width
-        cdef double done = <double>(task * self.per_task) / self.n_blocks
-        if worker == 0:
-            self.crew.progress = done * (2 - done) if self.condensed else done
-        for block in range(task * self.per_task, min((task + 1) * self.per_task, self.n_blocks)):
-            top = block // self.across * BAND
-            height = min(<Py_ssize_t>BAND, self.points.n - top)
-            start = block % self.across * self.width
-            stop = min(start + self.width, n_columns)
-            if self.condensed:
-                self.fill_above_diagonal(top, height, max(start, top), stop, worker)
-            else:
-                self.panel.distances(
-                    self.points, &self.rows[top], height, start, stop,
-                    self.out + top * n_columns + start, n_columns,
-                )
-        return 0
+    cdef int plan(self, double pair_cost) except -1:
+        """Set `width` and `n_tasks`."""
+        raise NotImplementedError
 
-    cdef int fill_above_diagonal(
-        self, Py_ssize_t top, Py_ssize_t height, Py_ssize_t start, Py_ssize_t stop, int worker
+    cdef int do(self, Py_ssize_t task, int worker) except -1 nogil:
+        raise NotImplementedError
+
+    cdef int fill(
+        self, Panel panel, Py_ssize_t first, Py_ssize_t top, Py_ssize_t start, Py_ssize_t stop,
+        int worker,
     ) except -1 nogil:
-        cdef double* scratch = &self.scratch[worker, 0]
-        cdef Py_ssize_t n = self.points.n, count, i, skip
+        """The band from row `top`, in some columns. The panel begins at column `first`."""
+        cdef Py_ssize_t height = min(<Py_ssize_t>BAND, self.points.n - top), count
+        cdef double* scratch = self.scratch + worker * self.scratch_size
+        if self.layout == RECTANGLE:
+            return panel.distances(
+                self.points, self.rows + top, height, start - first, stop - first,
+                self.out + top * self.columns.n + start, self.columns.n,
+            )
+        if self.layout == CONDENSED:
+            height = min(height, stop - top)
         while start < stop:
             count = min(<Py_ssize_t>PIECE, stop - start)
-            self.panel.distances(
-                self.points, &self.rows[top], height, start, start + count, scratch, count
+            panel.distances(
+                self.points, self.rows + top, height, start - first, start - first + count,
+                scratch, count,
             )
-            for i in range(top, min(top + height, start + count - 1)):
-                skip = max(i + 1 - start, 0)
-                memcpy(
-                    self.out + i * (2 * n - i - 3) // 2 - 1 + start + skip,
-                    scratch + (i - top) * count + skip,
-                    (count - skip) * sizeof(double),
-                )
+            self.copy_out(scratch, top, height, start, count)
             start += count
         return 0
 
+    cdef void copy_out(
+        self, const double* block, Py_ssize_t top, Py_ssize_t height, Py_ssize_t start,
+        Py_ssize_t count,
+    ) noexcept nogil:
+        cdef Py_ssize_t n = self.points.n, i, j, skip
+        cdef double* out = self.out
+        if self.layout == TRANSPOSED:
+            for i in range(height):
+                for j in range(count):
+                    out[(start + j) * n + top + i] = block[i * count + j]
+            return
+        for i in range(top, min(top + height, start + count - 1)):
+            skip = max(i + 1 - start, 0)
+            memcpy(
+                out + i * (2 * n - i - 3) // 2 - 1 + start + skip,
+                block + (i - top) * count + skip,
+                (count - skip) * sizeof(double),
+            )
 
-cdef int fill_task(void* grid, Py_ssize_t task, int worker) except -1 nogil:
-    return (<Grid>grid).fill_blocks(task, worker)
+
+cdef int do_task(void* context, Py_ssize_t task, int worker) except -1 nogil:
+    cdef double done = <double>task / (<Matrix>context).n_tasks
+    if worker == 0:
+        done *= 2 - done if (<Matrix>context).layout == CONDENSED else 1
+        (<Matrix>context).crew.progress = done
+    return (<Matrix>context).do(task, worker)
+
+
+@cython.final
+cdef class ByRows(Matrix):
+    """Blocks of BAND rows by `width` columns of one panel. A task takes a few, row by row."""
+
+    cdef Panel panel
+    cdef Py_ssize_t across, n_blocks, per_task
+
+    cdef int plan(self, double pair_cost) except -1:
+        cdef Py_ssize_t n = self.columns.n
+        cdef double column_cost = min(<Py_ssize_t>BAND, self.points.n) * pair_cost
+        self.panel = self.columns.panel(np.arange(n, dtype=np.intp))
+        self.width = (<Py_ssize_t>(GREATEST_TASK / column_cost) // PANEL_STEP + 1) * PANEL_STEP
+        self.across = (n + self.width - 1) // self.width
+        self.n_blocks = self.across * ((self.points.n + BAND - 1) // BAND)
+        self.per_task = <Py_ssize_t>(LEAST_TASK / (column_cost * min(self.width, n))) + 1
+        self.n_tasks = (self.n_blocks - 1) // self.per_task + 1
+        return 0
+
+    cdef int do(self, Py_ssize_t task, int worker) except -1 nogil:
+        cdef Py_ssize_t block, top, start, stop
+        for block in range(task * self.per_task, min((task + 1) * self.per_task, self.n_blocks)):
+            top = block // self.across * BAND
+            start = block % self.across * self.width
+            stop = min(start + self.width, self.columns.n)
+            if self.layout == CONDENSED:
+                start = max(start, top)
+            self.fill(self.panel, 0, top, start, stop, worker)
+        return 0
+
+
+@cython.final
+cdef class ByColumns(Matrix):
+    """Each task lays out a panel that fits in the cache, and passes all rows over it."""
+
+    cdef int plan(self, double pair_cost) except -1:
+        cdef double column_bytes = self.columns.panel_bytes(self.columns.n) / <double>self.columns.n
+        self.width = (<Py_ssize_t>(CACHED_BYTES / column_bytes) // NARROW + 1) * NARROW
+        self.n_tasks = (self.columns.n - 1) // self.width + 1
+        return 0
+
+    cdef int do(self, Py_ssize_t task, int worker) except -1 nogil:
+        # In a triangle, the last columns are the most work.
+        cdef Py_ssize_t start = (self.n_tasks - 1 - task) * self.width, band
+        cdef Py_ssize_t stop = min(start + self.width, self.columns.n)
+        cdef Py_ssize_t n_rows = stop if self.layout == CONDENSED else self.points.n
+        with gil:
+            panel = self.columns.panel(np.arange(start, stop, dtype=np.intp))
+            with nogil:
+                for band in range((n_rows + BAND - 1) // BAND):
+                    self.fill(<Panel>panel, start, band * BAND, start, stop, worker)
+        return 0
+
+
+cdef fill(Points rows, Points columns, Crew crew, out, Layout layout):
+    cdef Py_ssize_t n_bytes = columns.panel_bytes(columns.n)
+    # A sparse panel has a cost of its own, however narrow it is.
+    cdef bint divides = n_bytes > 4 * CACHED_BYTES and columns.panel_bytes(0) < CACHED_BYTES // 2
+    (ByColumns if divides and rows.n <= FEW_ROWS else ByRows)(rows, columns, crew, out, layout)
 
 
 def fill_condensed(Points points, Crew crew, out):
@@ -104,7 +177,7 @@ def fill_condensed(Points points, Crew crew, out):
     if points.n < FEW_POINTS:
         fill_pair_by_pair(points, crew, out)
     else:
-        Grid(points, points, crew, out, True).fill()
+        fill(points, points, crew, out, CONDENSED)
 
 
 def fill_pair_by_pair(Points points, Crew crew, out):
@@ -112,14 +185,18 @@ def fill_pair_by_pair(Points points, Crew crew, out):
     cdef double* place = <double*>address_of(out)
     cdef Py_ssize_t i, j
     for i in range(points.n - 1):
-        if i >= FEW_POINTS:
-            crew.report(1 - (1 - <double>i / points.n) ** 2)
+        crew.progress = 1 - (1 - <double>i / points.n) ** 2
+        crew.checkpoint()
         for j in range(i + 1, points.n):
             place[0] = points.between(i, j)
             place += 1
 
 
-def fill_rectangle(Points rows, Points columns, Crew crew, out):
+def fill_rectangle(Points rows, Points columns, Crew crew, out, bint symmetric=True):
     """`out` is C-ordered float64, of shape (rows.n, columns.n)."""
-    if rows.n and columns.n:
-        Grid(rows, columns, crew, out, False).fill()
+    if rows.n == 0 or columns.n == 0:
+        return
+    if symmetric and 2 * columns.n <= NARROW < rows.n:
+        fill(columns, rows, crew, out, TRANSPOSED)
+    else:
+        fill(rows, columns, crew, out, RECTANGLE)
