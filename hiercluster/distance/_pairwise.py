@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from _hiercluster.metrics import matrices
 from hiercluster import _memory
+from hiercluster._progress import ProgressBar
 from hiercluster._threads import Crew, start_crew
 from hiercluster.distance._prepared import Prepared, prepare_together
 
@@ -77,8 +78,9 @@ def cdist(
     if result is None or rows.shares_memory(result) or columns.shares_memory(result):
         _memory.require(lambda m: 8 * m * columns.n, rows.n, "The distance matrix")
         result = np.empty((rows.n, columns.n))
-    with start_crew("Distances") as crew:
-        matrices.fill_rectangle(rows.points, columns.points, crew, result, rows.metric is not None)
+    is_named = rows.metric is not None  # A function runs on this thread, where Ctrl-C reaches it.
+    with start_crew("Distances") if is_named else Crew(1, None, ProgressBar("Distances")) as crew:
+        matrices.fill_rectangle(rows.points, columns.points, crew, result, symmetric=is_named)
     if rows.undefined is not None:
         result[rows.undefined] = np.nan
     if columns.undefined is not None:
