@@ -3,10 +3,12 @@
 from hiercluster import distance, hierarchy, plot
 from hiercluster._options import options, show_config
 from hiercluster._patching import patch_scipy, unpatch_scipy
+from hiercluster._silhouette import Silhouette, silhouette, silhouette_samples, silhouette_score
 from hiercluster.hierarchy import *  # noqa: F403
 from hiercluster.tree import Tree
 
 __all__ = [
+    "Silhouette",
     "Tree",
     "distance",
     "hierarchy",
@@ -14,6 +16,9 @@ __all__ = [
     "patch_scipy",
     "plot",
     "show_config",
+    "silhouette",
+    "silhouette_samples",
+    "silhouette_score",
     "unpatch_scipy",
 ]
 __all__ += hierarchy.__all__
