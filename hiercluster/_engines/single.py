@@ -89,7 +89,9 @@ def by_boruvka(index: PointIndex, crew: Crew) -> Matrix | None:
     return from_walk(walk, walk_heights)
 
 
-def _with_duplicates(walk: Indices, heights: Matrix, distinct_of: Indices) -> tuple[Indices, Matrix]:
+def _with_duplicates(
+    walk: Indices, heights: Matrix, distinct_of: Indices
+) -> tuple[Indices, Matrix]:
     """The copies of a point follow it at once, in the order of their rows."""
     step_of = np.empty(len(walk))
     step_of[walk] = np.arange(len(walk))
