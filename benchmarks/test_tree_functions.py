@@ -2,13 +2,14 @@
 
 import functools
 
+import matplotlib.pyplot as plt
 import pytest
 from datasets import blobs
 from reference.trees import chain, random_tree
 from scipy.cluster import hierarchy as scipy
 from scipy.spatial.distance import pdist
 
-from hiercluster import hierarchy
+from hiercluster import Tree, hierarchy, plot
 
 LIBRARIES = {"hiercluster": hierarchy, "scipy": scipy}
 each_library = pytest.mark.parametrize("library", LIBRARIES)
@@ -65,3 +66,30 @@ def test_cut_tree_growth(compare, make, n):
     Z = make(n)
     group = f"cut_tree, 3 cuts, {make.__name__}, n={n:,}"
     compare(group, "hiercluster", lambda: hierarchy.cut_tree(Z, [2, 5, 10]))
+
+
+def draw(Z):
+    figure = plot.dendrogram(Z, n_clusters=6).figure
+    figure.canvas.draw()
+    plt.close(figure)
+
+
+MILLION_LEAF_JOBS = {
+    "Tree.cut(n_clusters=)": lambda Z: Tree(Z).cut(6),
+    "Tree.cut(max_size=)": lambda Z: Tree(Z).cut(max_size=100),
+    "plot.dendrogram": draw,
+}
+
+
+@pytest.mark.parametrize("job", MILLION_LEAF_JOBS)
+def test_a_million_leaves(compare, job):
+    Z = random_tree(1_000_000)
+    compare(f"{job}, n=1,000,000", "hiercluster", lambda: MILLION_LEAF_JOBS[job](Z))
+
+
+def test_dynamic_cut(compare):
+    X = blobs(20_000, 2)
+    tree = Tree(hierarchy.linkage(X, "average"))
+    compare(
+        "Tree.cut_dynamic, 20,000 × 2", "hiercluster", lambda: tree.cut_dynamic(X, deep_split=4)
+    )

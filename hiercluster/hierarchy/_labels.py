@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from _hiercluster.tree.layout import lay_out
 from hiercluster._validation import as_real_array
-from hiercluster.hierarchy._merges import Merges, as_merges
+from hiercluster.hierarchy._merges import as_merges
 
 
 def leaders(Z: ArrayLike, T: ArrayLike) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
@@ -37,11 +37,11 @@ def leaders(Z: ArrayLike, T: ArrayLike) -> tuple[NDArray[np.int32], NDArray[np.i
     if (labels != given).any():
         raise ValueError(f"T's label at position {(labels != given).argmax()} exceeds int32.")
 
-    first_labels, uniform = labels_of_nodes(merges, labels)
+    first_labels, uniform = merges.shared_labels(labels)
     tips, mixed_rows, _, _ = lay_out(merges, merges.children, uniform[merges.n :].view(np.uint8))
     children = merges.children[mixed_rows].ravel()
     nodes = children[uniform[children]] if len(children) else tips
-    found = first_labels[nodes]
+    found = first_labels[nodes].astype(np.int32)
     distinct, counts = np.unique(found, return_counts=True)
     if len(distinct) < len(found):
         label = distinct[counts.argmax()]
@@ -62,15 +62,6 @@ def is_isomorphic(T1: ArrayLike, T2: ArrayLike) -> bool:
             f"{first.shape} and {second.shape}."
         )
     return _determines(first, second) and _determines(second, first)
-
-
-def labels_of_nodes(merges: Merges, labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """For each node, its leftmost leaf's label, and whether all of its leaves share that label."""
-    starts = merges.starts()
-    in_order = np.empty_like(labels)
-    in_order[starts[: merges.n]] = labels
-    runs = np.concatenate([[0], np.cumsum(in_order[1:] != in_order[:-1])])
-    return in_order[starts], runs[starts] == runs[starts + merges.sizes - 1]
 
 
 def _determines(first: NDArray[Any], second: NDArray[Any]) -> bool:

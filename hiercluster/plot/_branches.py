@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hiercluster.hierarchy._drawing import height_range
-from hiercluster.hierarchy._labels import labels_of_nodes
 from hiercluster.hierarchy._layout import Layout, layout_of
 from hiercluster.plot._groups import Groups, as_groups, is_model
 from hiercluster.plot._style import INK
@@ -50,7 +49,7 @@ def draw_branches(
     nodes: NDArray[np.intp] = np.concatenate([*layout.children.T, tree.n_leaves + layout.rows])
     colors = np.tile(INK, (len(nodes), 1))
     if groups is not None:
-        codes, uniform = labels_of_nodes(tree._merges, groups.codes)
+        codes, uniform = tree._merges.shared_labels(groups.codes)
         colors[uniform[nodes]] = groups.colors[codes[nodes[uniform[nodes]]]]
     ax.add_collection(LineCollection(segments, colors=colors, linewidths=width, capstyle="round"))
     limits = (low, high) if root_side in ("top", "right") else (high, low)

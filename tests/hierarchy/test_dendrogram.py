@@ -41,9 +41,9 @@ def test_the_dictionary_is_scipy_s(options):
 
 
 def test_a_leaf_has_the_colour_of_its_own_link_at_height_zero():
-    Z = [[0, 1, 0, 2], [3, 4, 0, 2], [2, 7, 0, 3], [6, 8, 0, 5], [9, 5, 0, 6]]
-    colors = hc.dendrogram(Z, no_plot=True, link_color_func=str)["leaves_color_list"]
-    assert colors == ["6", "6", "8", "7", "7", "10"]
+    # Six duplicates, whose top merge is centred on leaf 2, and an outlier.
+    Z = [[0, 1, 0, 2], [2, 3, 0, 2], [4, 5, 0, 2], [8, 9, 0, 4], [7, 10, 0, 6], [11, 6, 1, 7]]
+    assert hc.dendrogram(Z, no_plot=True)["leaves_color_list"] == ["C1"] * 6 + ["C0"]
 
 
 def pixels(library, Z, **options):

@@ -98,3 +98,19 @@ cdef class Merges:
                     below = row if below < 0 else below
                     least[below] = min(least[below], least[row])
         return minima
+
+    def shared_labels(self, leaf_labels):
+        """For each node, its leftmost leaf's label, and whether all of its leaves have it."""
+        cdef Py_ssize_t n = self.n, row, left, right
+        labels, flags = np.empty(2 * n - 1, np.intp), np.ones(2 * n - 1, np.uint8)
+        labels[:n] = leaf_labels
+        cdef Py_ssize_t[::1] label = labels
+        cdef unsigned char[::1] is_shared = flags
+        with nogil:
+            for row in range(n - 1):
+                left, right = self.child[row, 0], self.child[row, 1]
+                label[n + row] = label[left]
+                is_shared[n + row] = (
+                    is_shared[left] & is_shared[right] & (label[left] == label[right])
+                )
+        return labels, flags.view(np.bool_)

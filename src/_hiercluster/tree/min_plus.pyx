@@ -11,9 +11,9 @@ from _hiercluster.buffers import aligned_empty
 from _hiercluster.compiler cimport VECTOR_BYTES, VECTOR_REGISTERS
 
 cdef enum:
-    # A tile of minima fills half of the vector registers.
-    TILE_ROWS = 4
-    LANES = VECTOR_BYTES * VECTOR_REGISTERS // 64
+    # A tile of minima fills half of the vector registers. Under 8 lanes, GCC would not vectorise.
+    LANES = 32 if VECTOR_BYTES == 64 else 8
+    TILE_ROWS = VECTOR_BYTES * VECTOR_REGISTERS // 16 // LANES
     # One task computes one block of the result, BLOCK_DEPTH terms at a time.
     BLOCK_ROWS = 128
     BLOCK_COLUMNS = 128
