@@ -30,6 +30,16 @@ class Names(NamedTuple):
         return f"position {', '.join(map(str, index)) or 0}"
 
 
+class NamedRows:
+    """Numbers that keep a frame's names, so that `linkage` can use them in an error."""
+
+    def __init__(self, cells: NDArray[Any], index: Any, columns: Any) -> None:
+        self.cells, self.shape, self.index, self.columns = cells, cells.shape, index, columns
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(self.cells, dtype)
+
+
 def names_of(table: object) -> Names:
     """The names of a pandas or polars frame. pandas' default numbering counts as none."""
     if not hasattr(table, "columns"):

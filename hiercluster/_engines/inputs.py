@@ -20,7 +20,7 @@ Source = Stored | Prepared
 def read_source(y: Any, metric: object, crew: Crew, **keywords: Any) -> Source:
     """Check `y`. One dimension means condensed distances, whatever the metric."""
     if is_dask_array(y):
-        y = _gather(y)
+        y = gather(y)
     if not (is_sparse(y) or hasattr(y, "columns")):
         y = _as_numbers_if_possible(y)
     is_condensed = getattr(y, "ndim", 2) == 1
@@ -47,7 +47,7 @@ def condensed_distances(source: Source, crew: Crew) -> Floats:
     return source.condensed() if isinstance(source, Stored) else condensed(source, crew)
 
 
-def _gather(y: Any) -> Any:
+def gather(y: Any) -> Any:
     y = with_known_shape(y)
     try:
         # Joining the blocks holds the rows twice.

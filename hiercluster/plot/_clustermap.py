@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hiercluster._validation import as_floats, as_real_array, names_of, require_table
+from hiercluster._validation import NamedRows, as_floats, as_real_array, names_of, require_table
 from hiercluster.estimators._scaling import fit_scaling
 from hiercluster.hierarchy import linkage
 from hiercluster.hierarchy._drawing import pyplot
@@ -46,16 +46,6 @@ class ClusterMap(NamedTuple):
     column_tree: Tree | None
     row_order: NDArray[np.intp]
     column_order: NDArray[np.intp]
-
-
-class _NamedRows:
-    """Numbers that keep a frame's names, so that `linkage` can use them in an error."""
-
-    def __init__(self, cells: NDArray[Any], index: Any, columns: Any) -> None:
-        self.cells, self.shape, self.index, self.columns = cells, cells.shape, index, columns
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return np.asarray(self.cells, dtype)
 
 
 class _Side(NamedTuple):
@@ -117,10 +107,8 @@ def clustermap(
     require_table(cells.shape[::-1], "X.T")
     if z_score:
         cells = fit_scaling("standard", cells.T).apply(cells.T).T
-    rows = _arrange(_NamedRows(cells, *names), row_tree, method, metric, "row_tree")
-    columns = _arrange(
-        _NamedRows(cells.T, *names[::-1]), column_tree, method, metric, "column_tree"
-    )
+    rows = _arrange(NamedRows(cells, *names), row_tree, method, metric, "row_tree")
+    columns = _arrange(NamedRows(cells.T, *names[::-1]), column_tree, method, metric, "column_tree")
     bars = Bars(max(len(side.groups.values) if side.groups else 0 for side in (rows, columns)))
     row_bars = bars.read(row_annotations, len(rows.order), names.rows, "row_annotations")
     column_bars = bars.read(
@@ -162,7 +150,7 @@ def clustermap(
     return ClusterMap(figure, ax, rows.tree, columns.tree, rows.order, columns.order)
 
 
-def _arrange(table: _NamedRows, given: Any, method: str, metric: Any, parameter: str) -> _Side:
+def _arrange(table: NamedRows, given: Any, method: str, metric: Any, parameter: str) -> _Side:
     n = table.shape[0]
     tree, groups, labels = None, None, table.index
     if given is True and n > 1:
