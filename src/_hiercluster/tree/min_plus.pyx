@@ -12,7 +12,7 @@ from _hiercluster.compiler cimport VECTOR_BYTES, VECTOR_REGISTERS
 
 cdef enum:
     # A tile of minima fills half of the vector registers. Under 8 lanes, GCC would not vectorise.
-    LANES = 32 if VECTOR_BYTES == 64 else 8
+    LANES = 8 + 24 * (VECTOR_BYTES // 64)
     TILE_ROWS = VECTOR_BYTES * VECTOR_REGISTERS // 16 // LANES
     # One task computes one block of the result, BLOCK_DEPTH terms at a time.
     BLOCK_ROWS = 128
