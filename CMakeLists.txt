@@ -25,9 +25,13 @@ if(NOT MSVC)
   # Neither changes a result; without them, loops with a square root or a select stay scalar.
   add_compile_options(-fno-math-errno -fno-trapping-math -fno-strict-aliasing)
 endif()
+# A tile's short loops must reach the vectoriser whole. Unrolled, jammed or turned into memcpy
+# before it, they push the tile's sums out of the registers and run several times slower.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  # Either transformation, done before vectorising, pushes a tile's sums out of the registers.
-  add_compile_options(-fno-loop-unroll-and-jam --param=max-completely-peel-times=6)
+  add_compile_options(-fno-loop-unroll-and-jam -fno-tree-loop-distribute-patterns
+                      --param=max-completely-peel-times=6)
+elseif(CMAKE_C_COMPILER_ID MATCHES "Clang")
+  add_compile_options("SHELL:-mllvm -unroll-full-max-count=6")
 endif()
 if(HIERCLUSTER_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g)

@@ -13,11 +13,22 @@ from hiercluster._threads import Crew
 # m merged clusters leave at most n - m columns, so n²/4 cells always do, bar some slack.
 _ROWS_PER_POINT = 0.285
 _BOOKKEEPING_PER_POINT = 400
+_DEAR_COST = 24
+_CACHED_VALUES = 6000
+
+
+def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
+    """Whether to compute all distances first, which reads the points far fewer times."""
+    n = points.n
+    is_dear = points.cost > (_DEAR_COST if method.is_reducible else _DEAR_COST / 3)
+    if not is_dear or n * points.cost < _CACHED_VALUES:
+        return False
+    return _memory.fits(4 * n * n + _bytes_needed(points, n, _ample_rows(n), crew))
 
 
 def row_space(points: Points, method: Method, crew: Crew) -> Space:
     n = points.n
-    n_rows = min(n, max(int(_ROWS_PER_POINT * n), 256))
+    n_rows = _ample_rows(n)
     if not _memory.fits(_bytes_needed(points, n, n_rows, crew)):
         _memory.require(
             lambda m: _bytes_needed(points, m, _fewest_rows(m), crew), n, "Linkage", "observations"
@@ -25,6 +36,10 @@ def row_space(points: Points, method: Method, crew: Crew) -> Space:
         spare = _memory.budget() - _bytes_needed(points, n, 0, crew)
         n_rows = max(int(spare / bytes_per_row(n)), _fewest_rows(n))
     return RowSpace(points, method.code, n_rows, crew)
+
+
+def _ample_rows(n: int) -> int:
+    return min(n, max(int(_ROWS_PER_POINT * n), 256))
 
 
 def _fewest_rows(n: int) -> int:

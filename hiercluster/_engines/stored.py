@@ -1,6 +1,7 @@
 """Distances that the user has stored, condensed or square: checked, and left where they are."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,10 @@ class Stored(NamedTuple):
         return len(self.offsets)
 
     @property
+    def is_square(self) -> bool:
+        return len(self.values) == self.n * self.n
+
+    @property
     def floor(self) -> float:
         """Zero if values below it are only round-off; otherwise no limit."""
         # Near 1 - similarity = 0, round-off comes in steps of 2^-53 however small the rest are.
@@ -38,24 +43,39 @@ class Stored(NamedTuple):
         return 0.0 if is_residue or self.least >= -tolerance else -math.inf
 
     def condensed(self) -> Floats:
-        n = self.n
-        if len(self.values) < n * n:
-            return self.values
-        return squareform(self.values.reshape(n, n), checks=False)
+        if self.is_square:
+            return squareform(self.values.reshape(self.n, self.n), checks=False)
+        return self.values
 
-    def describe_first(self, is_bad: Any) -> tuple[float, str]:
-        """The first value that `is_bad` flags in an array, and its place in words."""
-        n = self.n
+    def first_pair(self, is_bad: Callable[[Floats], NDArray[np.bool_]]) -> tuple[int, int]:
+        """The first pair whose value `is_bad` flags."""
         for start in range(0, len(self.values), _CHUNK):
             flags = is_bad(self.values[start : start + _CHUNK])
             if flags.any():
                 break
         at = start + int(flags.argmax())
-        if len(self.values) == n * n:
-            return float(self.values[at]), self.names.cell(divmod(at, n))
-        i = int(np.searchsorted(self.offsets + np.arange(1, n + 1), at, side="right")) - 1
-        pair = f"observations {i} and {at - self.offsets[i]}"
-        return float(self.values[at]), f"position {at}, between {pair}"
+        if self.is_square:
+            return divmod(at, self.n)
+        i = int(np.searchsorted(self.offsets + np.arange(1, self.n + 1), at, side="right")) - 1
+        return i, at - int(self.offsets[i])
+
+    def describe_first(self, is_bad: Callable[[Floats], NDArray[np.bool_]]) -> tuple[float, str]:
+        """The first value that `is_bad` flags, and its place in words."""
+        i, j = self.first_pair(is_bad)
+        at = self.offsets[i] + j
+        place = f"position {at}, between observations {i} and {j}"
+        return float(self.values[at]), self.names.cell((i, j)) if self.is_square else place
+
+
+def is_not_finite(values: Floats) -> NDArray[np.bool_]:
+    return ~np.isfinite(values)
+
+
+def index_condensed(y: Floats, crew: Crew) -> Stored:
+    """Its `least` is NaN if any value is not finite."""
+    offsets = np.arange(count_observations(len(y)) - 1, -1, -1)
+    offsets[0] = -1
+    return Stored(y, offsets.cumsum(), *value_range(y, crew))
 
 
 def read_condensed(y: NDArray[Any], crew: Crew) -> Stored:
@@ -67,9 +87,7 @@ def read_condensed(y: NDArray[Any], crew: Crew) -> Stored:
             f"{len(y)}: {n} observations have {n * (n - 1) // 2} pairs, and {n + 1} have "
             f"{n * (n + 1) // 2}. If y holds one value per observation, pass y.reshape(-1, 1)."
         )
-    offsets = np.arange(n - 1, -1, -1)
-    offsets[0] = 0
-    return _survey(_readable(y, n, 0.5), offsets.cumsum() - 1, Names(), crew)
+    return _require_finite(index_condensed(_readable(y, n, 0.5), crew))
 
 
 def read_square(D: NDArray[Any], names: Names, crew: Crew) -> Stored:
@@ -85,7 +103,9 @@ def read_square(D: NDArray[Any], names: Names, crew: Crew) -> Stored:
     asymmetry, band = worst_asymmetry(square, crew)
     if is_transposed and asymmetry != 0:
         square = _readable(D, n, 1)
-    stored = _survey(square.reshape(-1), np.arange(0, n * n, n), names, crew)
+    values = square.reshape(-1)
+    stored = Stored(values, np.arange(0, n * n, n), *value_range(values, crew), names=names)
+    _require_finite(stored)
 
     epsilon = float(np.finfo(D.dtype).eps) if D.dtype.kind == "f" else 0
     tolerance = max(_ROUND_OFF, epsilon) * max(stored.greatest, -stored.least)
@@ -118,10 +138,9 @@ def _readable(array: NDArray[Any], n: int, share_of_square: float) -> Floats:
     return as_floats(array, keep_float32=True)
 
 
-def _survey(values: Floats, offsets: NDArray[np.intp], names: Names, crew: Crew) -> Stored:
-    stored = Stored(values, offsets, *value_range(values, crew), names=names)
+def _require_finite(stored: Stored) -> Stored:
     if math.isnan(stored.least):
-        value, place = stored.describe_first(lambda chunk: ~np.isfinite(chunk))
+        value, place = stored.describe_first(is_not_finite)
         what = "a missing value (NaN)" if math.isnan(value) else "an infinite value"
         raise ValueError(f"The distances must all be finite, but have {what} at {place}.")
     return stored

@@ -1,5 +1,6 @@
 """A linkage matrix from checked distances or observations."""
 
+import contextlib
 import math
 
 import numpy as np
@@ -8,13 +9,18 @@ from numpy.typing import NDArray
 from _hiercluster.linkage.chain import merge_by_chain
 from _hiercluster.linkage.generic import merge_by_heap
 from _hiercluster.linkage.space import Space
+from _hiercluster.neighbors.filter_rows import FILTERED_METRICS
+from _hiercluster.spaces.geometric import TooManyTies
 from _hiercluster.spaces.triangle import Triangle
+from hiercluster._engines.choice import choose_space
+from hiercluster._engines.geometric import filtered_space, kd_space, probe
 from hiercluster._engines.inputs import Source
 from hiercluster._engines.methods import METHODS, Method
-from hiercluster._engines.rows import row_space
+from hiercluster._engines.rows import is_worth_storing, row_space
 from hiercluster._engines.single import single_from_distances, single_from_points
-from hiercluster._engines.stored import Stored
+from hiercluster._engines.stored import Stored, index_condensed, is_not_finite
 from hiercluster._threads import Crew
+from hiercluster.distance._pairwise import condensed
 from hiercluster.distance._prepared import Prepared
 
 LinkageMatrix = NDArray[np.float64]
@@ -39,7 +45,7 @@ def _from_distances(stored: Stored, method_name: str, crew: Crew) -> LinkageMatr
 
     scale = _safe_scale(max(stored.greatest, -stored.least), method)
     triangle = Triangle(stored.values, stored.offsets, floor, scale, stored.is_mirrored)
-    Z = merge_all(row_space(triangle, method, crew), method)
+    Z = merge_all(row_space(triangle, method, crew), None, method)
     if scale != 1:
         if scale < 1 and np.abs(Z[:, 2]).max() > np.finfo(np.float64).max * scale:
             raise ValueError("The distances are too large: merge heights overflow. Rescale them.")
@@ -57,15 +63,36 @@ def _from_points(prepared: Prepared, method_name: str, crew: Crew) -> LinkageMat
         )
     if method_name == "single":
         return single_from_points(prepared, crew)
+    X, metric = prepared.data if prepared.metric in FILTERED_METRICS else None, prepared.metric
+    if X is not None and metric is not None:
+        name = choose_space(method_name, metric, *X.shape, lambda: probe(X, metric, crew))
+        with contextlib.suppress(TooManyTies):
+            if name == "kd":
+                return merge_all(*kd_space(X, metric, method, prepared.points, crew), method)
+            if name == "filtered":
+                space = filtered_space(X, metric, method, prepared.points, crew)
+                return merge_all(space, None, method)
+    return _by_rows(prepared, method_name, crew)
+
+
+def _by_rows(prepared: Prepared, method_name: str, crew: Crew) -> LinkageMatrix:
+    """Rows are computed when needed or, where that is slower and memory allows, all in advance."""
+    method = METHODS[method_name]
     try:
-        return merge_all(row_space(prepared.points, method, crew), method)
+        if is_worth_storing(prepared.points, method, crew):
+            stored = index_condensed(condensed(prepared, crew), crew)
+            if math.isnan(stored.least):
+                raise FloatingPointError(*stored.first_pair(is_not_finite))
+            return _from_distances(stored, method_name, crew)
+        return merge_all(row_space(prepared.points, method, crew), None, method)
     except FloatingPointError as pair:
         raise prepared.undefined_pair(*pair.args) from None
 
 
-def merge_all(space: Space, method: Method) -> LinkageMatrix:
+def merge_all(space: Space, rows: NDArray[np.intp] | None, method: Method) -> LinkageMatrix:
+    """Run the method's algorithm. The space's point i is row `rows[i]`, or i if that is None."""
     (merge_by_chain if method.is_reducible else merge_by_heap)(space)
-    Z: LinkageMatrix = space.linkage_matrix()
+    Z: LinkageMatrix = space.linkage_matrix(rows)
     return Z
 
 

@@ -8,6 +8,12 @@ cdef struct Bed:
     PyThread_type_lock alarm
     int64_t asleep
 
+# Times laps of small tasks, alone and with helpers.
+cdef struct Pacer:
+    bint with_helpers, on_trial
+    int laps_left, laps_between_trials
+    double lap_start, lap_work, seconds, work
+
 
 cdef class Crew:
     cdef readonly int size
@@ -15,6 +21,7 @@ cdef class Crew:
     cdef object hire, reporter, error
     cdef Bed* beds
     cdef double next_checkpoint
+    cdef Pacer pacer
     cdef char padding_before[64]
     cdef Task task
     cdef void* context
@@ -22,6 +29,7 @@ cdef class Crew:
     cdef char padding_after[64]
 
     cdef int run(self, Task task, void* context, Py_ssize_t n_tasks) except -1 nogil
+    cdef int threads_worth_using(self, double work) noexcept nogil
     cdef int checkpoint(self) except -1 nogil
 
     cdef int _hire(self) except -1

@@ -28,6 +28,7 @@ cdef extern from "<time.h>" nogil:
     int timespec_get(timespec*, int)
 
 cdef double CHECKPOINT_SECONDS = 0.1
+cdef double LAP_SECONDS = 1e-3
 cdef double SPIN_SECONDS = 200e-6  # A few times what it costs to sleep and be woken.
 
 
@@ -39,6 +40,23 @@ cdef inline double now() noexcept nogil:
 
 cdef inline bint spun_out(double since) noexcept nogil:
     return not 0 <= now() - since < SPIN_SECONDS
+
+
+cdef void end_lap(Pacer* pacer, double seconds) noexcept nogil:
+    if not pacer.on_trial:
+        pacer.seconds = 0.5 * pacer.seconds + seconds
+        pacer.work = 0.5 * pacer.work + pacer.lap_work
+        pacer.laps_left -= 1
+        pacer.on_trial = pacer.laps_left == 0
+        pacer.with_helpers ^= pacer.on_trial
+        return
+    if seconds * pacer.work < pacer.seconds * pacer.lap_work:
+        pacer.laps_between_trials = 2
+        pacer.seconds, pacer.work = seconds, pacer.lap_work
+    else:
+        pacer.laps_between_trials = min(2 * pacer.laps_between_trials, 32)
+        pacer.with_helpers ^= True
+    pacer.on_trial, pacer.laps_left = False, pacer.laps_between_trials
 
 
 cdef int call_python(void* function, Py_ssize_t task, int worker) except -1 nogil:
@@ -109,6 +127,24 @@ cdef class Crew:
             with gil:
                 raise self.error
         return 0
+
+    cdef int threads_worth_using(self, double work) noexcept nogil:
+        """For a long series of runs that take microseconds each: 1 or all. Call it before each.
+
+        Whether a hand-over pays depends on where the cores are and on what else they are doing, so
+        the other answer is tried for one lap now and then. `work` is in any consistent unit.
+        """
+        cdef Pacer* pacer = &self.pacer
+        if self.size == 1:
+            return 1
+        cdef double time = now()
+        if pacer.lap_start == 0:
+            pacer.lap_start, pacer.laps_left, pacer.laps_between_trials = time, 1, 2
+        elif not 0 <= time - pacer.lap_start < LAP_SECONDS:
+            end_lap(pacer, time - pacer.lap_start)
+            pacer.lap_start, pacer.lap_work = time, 0
+        pacer.lap_work += work
+        return self.size if pacer.with_helpers else 1
 
     cdef int checkpoint(self) except -1 nogil:
         """Let Ctrl-C in and show progress, if it is time. It costs one read of the clock."""

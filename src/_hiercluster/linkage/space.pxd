@@ -18,6 +18,7 @@ cdef class Space:
     cdef Py_ssize_t* node  # -1 once the cluster has been merged into another.
     cdef Py_ssize_t* successor  # The cluster it was merged into, as a union-find parent.
     cdef Py_ssize_t n_seekers
+    cdef double progress_before  # The share of the job that came before the first merge.
 
     cdef int start(self, Py_ssize_t n, Method method, Crew crew) except -1
     cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil

@@ -53,7 +53,7 @@ cdef class Space:
         self.successor[x] = y
         forest.n_merges += 1
         if forest.n_merges % 16 == 0:
-            self.crew.progress = forest.n_merges / <double>self.n
+            self.crew.progress = 1 - (1 - self.progress_before) * (self.n - forest.n_merges) / self.n
             self.crew.checkpoint()
         return 0
 

@@ -41,12 +41,14 @@ cdef class Centroids:
 
         shifts = scales = None
         if metric in ("cosine", "correlation"):
-            shifts = X.mean(axis=1, dtype=np.float64) if metric == "correlation" else np.zeros(n)
-            scales = np.empty(n)
+            shifts, scales = np.zeros(n), np.empty(n)
             step = max(1, 50_000 // self.d)
             for top in range(0, n, step):
-                rows = X[top:top + step] - shifts[top:top + step, None]
-                scales[top:top + step] = np.einsum("ij,ij->i", rows, rows) ** -0.5
+                rows = X[top:top + step].astype(np.float64)
+                if metric == "correlation":
+                    shifts[top:top + step] = rows.mean(axis=1)
+                    rows -= shifts[top:top + step, None]
+                scales[top:top + step] = 1 / np.sqrt(np.square(rows, out=rows).sum(axis=1))
             self.shifts = <const double*>address_of(shifts)
             self.scales = <const double*>address_of(scales)
         self.arrays = X, shifts, scales

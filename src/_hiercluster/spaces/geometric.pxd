@@ -46,9 +46,9 @@ cdef class GeometricSpace(Space):
     cdef double widened(self, Py_ssize_t x, double ceiling) noexcept nogil
     cdef double estimate(self, Py_ssize_t x, Py_ssize_t y, double enough) except? -1 nogil
     cdef double weigh(self, Query* query, Py_ssize_t y) except? -1 nogil
-    cdef Query* ask(self, Py_ssize_t x, Py_ssize_t hint, int worker) except NULL nogil
+    cdef Query* ask(self, Py_ssize_t x, int worker) except NULL nogil
 
     # What an index provides.
-    cdef int search(self, Query* query, Py_ssize_t hint, int worker) except -1 nogil
-    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil
+    cdef int search(self, Query* query, int worker) except -1 nogil
+    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double nx, double height) except -1 nogil
     cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil

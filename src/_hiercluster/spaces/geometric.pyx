@@ -104,21 +104,21 @@ cdef class GeometricSpace(Space):
             query.reach = self.widened(query.x, query.ceiling)
         return distance
 
-    cdef Query* ask(self, Py_ssize_t x, Py_ssize_t hint, int worker) except NULL nogil:
+    cdef Query* ask(self, Py_ssize_t x, int worker) except NULL nogil:
         cdef Query* query = &self.queries[2 * worker]  # Apart, not to share a cache line.
         query.x, query.ceiling, query.reach, query.n_contenders = x, INFINITY, INFINITY, 0
-        self.search(query, hint, worker)
+        self.search(query, worker)
         return query
 
-    cdef int search(self, Query* query, Py_ssize_t hint, int worker) except -1 nogil:
-        """`weigh` every cluster within reach. `hint` is a cluster that may well be nearest, or -1.
+    cdef int search(self, Query* query, int worker) except -1 nogil:
+        """`weigh` every cluster within reach.
 
         Under a reducible method, a cluster that has no rival may be listed without its distance.
         """
         raise NotImplementedError
 
-    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil:
-        """x has been merged into y."""
+    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double nx, double height) except -1 nogil:
+        """x, of size nx, has been merged into y."""
         raise NotImplementedError
 
     cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
@@ -130,7 +130,7 @@ cdef class GeometricSpace(Space):
             if self.absolute_noise and self.first_twin[x] == x:
                 require_twins_apart(self, x)
             return self.partner[x]
-        cdef Query* query = self.ask(x, previous, 0)
+        cdef Query* query = self.ask(x, 0)
         if query.n_contenders == 1:
             return query.contenders[0].cluster
         return decide(self, query, previous)
@@ -152,7 +152,7 @@ cdef class GeometricSpace(Space):
         if self.partner[x] == y:
             merge_twins(self, x, y)
             return self.rename(x, y)
-        cdef double height, noise = 0
+        cdef double nx = self.centroids.of[x].size, height, noise = 0
         if self.replay is not None and self.node[x] == x and self.node[y] == y:
             height = self.points.between(x, y)
         else:
@@ -161,11 +161,9 @@ cdef class GeometricSpace(Space):
         if self.replay is None and is_reducible(self.method):
             # Rounding must not sort a merge before those that made its parts.
             height = max(height, height_of(self, x), height_of(self, y))
-        self.centroids.merge(
-            x, y, share_of_x(self.method, self.centroids.of[x].size, self.centroids.of[y].size)
-        )
+        self.centroids.merge(x, y, share_of_x(self.method, nx, self.centroids.of[y].size))
         add_node(self, x, y, height, noise, False)
-        return self.reindex(x, y, height)
+        return self.reindex(x, y, nx, height)
 
     cdef int finish(self) except -1:
         if self.replay is not None:
@@ -277,7 +275,7 @@ cdef struct Seeking:
 
 
 cdef int seek_on(GeometricSpace space, Py_ssize_t x, Neighbor* found, int worker) except -1 nogil:
-    cdef Query* query = space.ask(x, -1, worker)
+    cdef Query* query = space.ask(x, worker)
     cdef Py_ssize_t k
     found[0] = Neighbor(-1, INFINITY)
     for k in range(query.n_contenders):
@@ -337,20 +335,10 @@ cdef int merge_all_twins(GeometricSpace space) except -1 nogil:
 
 cdef int require_twins_apart(GeometricSpace space, Py_ssize_t x) except -1 nogil:
     """Under cosine, rounding can put a row that is merely parallel nearer than a twin."""
-    if space.forest.n_merges + count_twins(space, x) == space.n:
-        return 0
-    cdef Query* query = space.ask(x, -1, 0)
+    cdef Query* query = space.ask(x, 0)
     cdef Py_ssize_t k
     for k in range(query.n_contenders):
         if space.distance(x, query.contenders[k].cluster) <= 3 * space.absolute_noise:
             with gil:
                 raise TooManyTies
     return 0
-
-
-cdef Py_ssize_t count_twins(GeometricSpace space, Py_ssize_t x) noexcept nogil:
-    cdef Py_ssize_t count = 0
-    while x >= 0:
-        x = space.next_twin[x]
-        count += 1
-    return count

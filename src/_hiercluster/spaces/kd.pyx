@@ -147,7 +147,7 @@ cdef class KDSpace(GeometricSpace):
             self.update_bulks(slot // LEAF)
         return 0
 
-    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil:
+    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double nx, double height) except -1 nogil:
         cdef double position[MAX_AXES]
         cdef Py_ssize_t d = self.d, kept = self.slot_of[y], freed = self.slot_of[x], node, k
         self.worst_rounding = max(self.worst_rounding, self.centroids.locate(y, NULL, position))
@@ -177,7 +177,7 @@ cdef class KDSpace(GeometricSpace):
                 self.build(slots[slots >= 0])
         return 0
 
-    cdef int search(self, Query* query, Py_ssize_t hint, int worker) except -1 nogil:
+    cdef int search(self, Query* query, int worker) except -1 nogil:
         cdef Search search
         cdef Py_ssize_t k, count = 0
         cdef double norm = 0

@@ -189,7 +189,9 @@ cdef class RowSpace(Space):
         cdef double work = (self.width - first) * work_per_column
         if work > 1000 * SHARE:
             return n_blocks
-        return max(1, min(n_blocks, self.crew.size, <Py_ssize_t>(work / SHARE)))
+        if self.width < 2 * SHARE:
+            return min(n_blocks, self.crew.size) if work > 50 * SHARE else 1
+        return min(n_blocks, self.crew.threads_worth_using(work), self.width // SHARE)
 
     cdef int scan(
         self, Py_ssize_t x, Py_ssize_t first, Py_ssize_t spared, Neighbor* found
@@ -205,7 +207,7 @@ cdef class RowSpace(Space):
             self.make_room(spared)
             first = first and self.column_of[x] + 1
             self.plan_batch(x, spared, first == 0)
-            work_per_column += self.source.batch.n_points * self.source.points.cost / 8
+            work_per_column += 2 + self.source.batch.n_points * self.source.points.cost / 8
         # A new point's row that is wanted only in part is filled only in part.
         cdef Py_ssize_t start = first if loads and self.node[x] == x else 0
         n_shares = self.n_shares(start, work_per_column)

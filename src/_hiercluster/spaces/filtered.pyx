@@ -1,0 +1,346 @@
+"""Centroids behind a float32 filter, for data of high dimension.
+
+Each cluster keeps a short list of candidates with lower bounds on their costs, and one bound for
+all the rest. A merged cluster's list follows from its parts'. When a list no longer settles who is
+nearest, it is made anew by a matrix product, along with others that are likely to fail.
+"""
+
+cimport cython
+from libc.float cimport FLT_MAX
+from libc.math cimport INFINITY, sqrt
+
+from _hiercluster.crew cimport Crew
+from _hiercluster.linkage.forest cimport merge_of
+from _hiercluster.linkage.formulas cimport Method, is_reducible, merged_distance, share_of_x
+from _hiercluster.linkage.space cimport Neighbor
+from _hiercluster.linkage.union_find cimport find_root
+from _hiercluster.metrics.points cimport Points
+from _hiercluster.metrics.products cimport PANEL_WIDTH, PRODUCT_ROWS
+from _hiercluster.neighbors.screens cimport ProductScreen
+from _hiercluster.spaces.filtered_columns cimport MAX_BATCH, FilteredColumns
+from _hiercluster.spaces.geometric cimport MEAN_SQUARE, WEIGHED_GAP, GeometricSpace, Query
+from _hiercluster.spanning.shortlists cimport SHORTLIST_LENGTH, Candidate, Shortlists
+
+import numpy as np
+
+cdef enum:
+    LENGTH = 30
+
+cdef double ROUNDED_DOWN = 1 - 2.0 ** -20
+
+# Every live cluster costs at least `rest`, or the bound of an entry that has been merged into it.
+# Where heights may fall, that covers only clusters whose node is below `epoch`.
+cdef struct List:
+    Candidate entries[LENGTH]
+    int count, epoch
+    float rest
+    bint is_derived
+
+STATS = {}
+
+@cython.final
+cdef class FilteredSpace(GeometricSpace):
+    cdef FilteredColumns columns
+    cdef List* lists
+    cdef double cost_unit
+    cdef Py_ssize_t* visit  # By cluster: the number of the last pass that met it,
+    cdef int* visit_entry  # and where that pass keeps it.
+    cdef Py_ssize_t n_passes
+    cdef Py_ssize_t* merged  # By merge, the cluster that it made.
+    cdef Py_ssize_t next_to_check
+    cdef Py_ssize_t* doubtful
+    cdef Py_ssize_t n_doubtful
+    cdef Py_ssize_t s_batches, s_rows, s_weighs
+
+    def __init__(self, X, str metric, Method method, Points points, Crew crew):
+        cdef Py_ssize_t n = X.shape[0], count = 0, x, k
+        cdef Candidate entries[SHORTLIST_LENGTH]
+        self.set_up(X, metric, method, points, crew)
+        indexed = np.empty(n, np.intp)
+        cdef Py_ssize_t[::1] clusters = indexed
+        for x in range(n):
+            clusters[count] = x
+            count += self.is_indexed(x)
+        cdef Points distinct = Points()
+        distinct.n = count
+        cdef ProductScreen screen = ProductScreen(
+            distinct, X if count == n else X[indexed[:count]], metric, crew
+        )
+        cdef Shortlists shortlists = Shortlists(screen, crew, 0.4)
+        self.progress_before = 0.4
+        self.cost_unit = screen.filtered.unit
+        self.columns = FilteredColumns(
+            screen, clusters[:count], self.centroids, n, self.form == WEIGHED_GAP,
+            self.form == MEAN_SQUARE, crew,
+        )
+        self.lists = <List*>self.workspace.empty(n, sizeof(List))
+        self.visit = self.workspace.indices(n, 0)
+        self.visit_entry = <int*>self.workspace.empty(n, sizeof(int))
+        self.merged = self.workspace.indices(n, 0)
+        self.doubtful = self.workspace.indices(n, 0)
+        cdef List* first
+        with nogil:
+            for x in range(count):
+                first = &self.lists[clusters[x]]
+                first.count, first.epoch, first.is_derived = 0, n + self.forest.n_merges, False
+                for k in range(shortlists.read(x, entries, &first.rest)):
+                    add_entry(first, Candidate(max(entries[k].bound, 0), clusters[entries[k].point]))
+                first.rest = max(first.rest, 0)
+
+    cdef int finish(self) except -1:
+        STATS.update(b=self.s_batches, r=self.s_rows, w=self.s_weighs)
+        return GeometricSpace.finish(self)
+
+    cdef inline float cost_of(self, double distance) noexcept nogil:
+        """Rounded down."""
+        distance *= self.cost_unit * ROUNDED_DOWN * (1 if self.form == MEAN_SQUARE else distance)
+        return <float>distance if distance > 1e-30 else 0
+
+    cdef inline double distance_of(self, double cost) noexcept nogil:
+        return cost / self.cost_unit if self.form == MEAN_SQUARE else sqrt(cost / self.cost_unit)
+
+    cdef inline double limit_of(self, Query* query) noexcept nogil:
+        """The cost beyond which a cluster is out of reach."""
+        cdef double reach = query.reach
+        return min(self.cost_unit * reach * (1 if self.form == MEAN_SQUARE else reach), FLT_MAX)
+
+    cdef int seek_all(self, Neighbor* found) except -1 nogil:
+        """One at a time, since any may need a new list."""
+        cdef Py_ssize_t x
+        for x in range(self.n if self.columns.n_live > 1 else 0):
+            if self.node[x] >= 0:
+                self.seek(x, &found[x])
+                self.crew.checkpoint()
+        return 0
+
+    cdef int search(self, Query* query, int worker) except -1 nogil:
+        cdef List* own = &self.lists[query.x]
+        self.tidy(query.x)
+        self.n_passes += 1
+        if self.weigh_entries(query, own):
+            return 0
+        self.renew(query.x)
+        if not self.weigh_entries(query, own):
+            self.weigh_whole_row(query, own)
+        return 0
+
+    cdef void tidy(self, Py_ssize_t x) noexcept nogil:
+        """Leave x's list with live clusters, each once."""
+        cdef List* own = &self.lists[x]
+        cdef Py_ssize_t count = 0, k, y
+        cdef bint follows_merges = is_reducible(self.method)
+        cdef float bound
+        self.n_passes += 1
+        for k in range(own.count):
+            y, bound = find_root(self.successor, own.entries[k].point), own.entries[k].bound
+            if y == x or bound >= own.rest or not (follows_merges or self.node[y] < own.epoch):
+                continue
+            if self.visit[y] != self.n_passes:
+                self.visit[y], self.visit_entry[y] = self.n_passes, count
+                own.entries[count] = Candidate(bound, y)
+                count += 1
+            elif bound < own.entries[self.visit_entry[y]].bound:
+                own.entries[self.visit_entry[y]].bound = bound
+        own.count = count
+
+    cdef int weigh_entries(self, Query* query, List* own) except -1 nogil:
+        """Weigh those within reach, nearest first. Return whether that settles the query."""
+        cdef Py_ssize_t first, least, k, y
+        cdef Candidate* entries = own.entries
+        for first in range(own.count):
+            least = first
+            for k in range(first + 1, own.count):
+                if entries[k].bound < entries[least].bound:
+                    least = k
+            entries[first], entries[least] = entries[least], entries[first]
+            if entries[first].bound > self.limit_of(query):
+                break
+            y = entries[first].point
+            if self.visit[y] != self.n_passes:
+                self.visit[y] = self.n_passes
+                entries[first].bound = self.cost_of(self.weigh(query, y))
+                self.s_weighs += 1
+        return own.rest > self.limit_of(query) and query.n_contenders > 0
+
+    cdef int weigh_whole_row(self, Query* query, List* own) except -1 nogil:
+        """Even a new list failed: there are many ties, or float32 cannot tell the nearest apart."""
+        cdef float* costs = self.columns.costs
+        cdef double limit = self.limit_of(query)
+        cdef Py_ssize_t panel, j, y
+        for panel in range(self.columns.n_panels()):
+            if self.columns.least_costs[panel] > limit:
+                continue
+            for j in range(panel * PANEL_WIDTH, (panel + 1) * PANEL_WIDTH):
+                y = self.columns.cluster_at[j]
+                if costs[j] <= limit and y >= 0 and y != query.x and self.visit[y] != self.n_passes:
+                    costs[j] = self.cost_of(self.weigh(query, y))
+                    limit = self.limit_of(query)
+        self.select(0)
+        self.crew.checkpoint()
+        return 0
+
+    cdef int renew(self, Py_ssize_t x) except -1 nogil:
+        """Make new lists for x, which comes first in the batch, and for others."""
+        cdef Py_ssize_t i, y, size = 1
+        cdef Py_ssize_t* batch = self.columns.batch
+        cdef Py_ssize_t room = ROOM
+        batch[0] = x
+        self.lists[x].is_derived = False
+        while size < room and self.n_doubtful:
+            self.n_doubtful -= 1
+            y = self.doubtful[self.n_doubtful]
+            if self.node[y] >= 0 and self.lists[y].is_derived:
+                self.lists[y].is_derived = False
+                batch[size] = y
+                size += 1
+        for i in range(LOOK):
+            if size >= room:
+                break
+            y = self.next_to_check
+            self.next_to_check = (y + 1) % self.n
+            if y != x and self.node[y] == y and self.first_twin[y] == y and self.is_spent(y):
+                batch[size] = y
+                size += 1
+        self.columns.batch_size = size
+        self.s_batches += 1
+        self.s_rows += size
+        self.columns.bound_batch()
+        if size > 3 and self.columns.threads > 1:
+            return self.crew.run(select_task, <void*>self, size)
+        for i in range(size):
+            self.select(i)
+        return 0
+
+    cdef bint is_spent(self, Py_ssize_t x) noexcept nogil:
+        """Whether nearly all of x's candidates have merged since they were listed."""
+        cdef List* own = &self.lists[x]
+        cdef Py_ssize_t k, unchanged = 0
+        for k in range(own.count):
+            unchanged += 0 <= self.node[own.entries[k].point] < own.epoch
+        return unchanged < SPENT
+
+    cdef void select(self, Py_ssize_t i) noexcept nogil:
+        """Make the list of the batch's i-th cluster from its row of costs."""
+        cdef Py_ssize_t n_panels = self.columns.n_panels(), panel, k, j
+        cdef const float* least = self.columns.least_costs + i * n_panels
+        cdef const float* costs = self.columns.costs + i * self.columns.stride
+        cdef List* own = &self.lists[self.columns.batch[i]]
+        cdef List panels
+        panels.count, panels.rest = 0, INFINITY
+        for panel in range(n_panels):
+            if least[panel] < panels.rest:
+                add_entry(&panels, Candidate(least[panel], panel))
+        own.count, own.rest, own.epoch = 0, panels.rest, self.n + self.forest.n_merges
+        for k in range(panels.count):
+            panel = panels.entries[k].point
+            if least[panel] >= own.rest:
+                break
+            for j in range(panel * PANEL_WIDTH, (panel + 1) * PANEL_WIDTH):
+                if costs[j] < own.rest and self.columns.cluster_at[j] >= 0:
+                    add_entry(own, Candidate(costs[j], self.columns.cluster_at[j]))
+
+    cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
+        self.columns.rename(x, y)
+        self.lists[y] = self.lists[x]
+        return 0
+
+    cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double nx, double height) except -1 nogil:
+        cdef double ny = self.centroids.of[y].size - nx
+        self.columns.merge(x, y)
+        self.merged[self.forest.n_merges - 1] = y
+        if is_reducible(self.method):
+            self.derive_from_both(x, y, nx, ny, height)
+            self.doubtful[self.n_doubtful] = y
+            self.n_doubtful += 1
+        else:
+            self.derive_from_larger(x, y, nx, ny, height)
+        return 0
+
+    cdef void derive_from_both(
+        self, Py_ssize_t x, Py_ssize_t y, double nx, double ny, double height
+    ) noexcept nogil:
+        """The update rises with both distances, so it turns bounds into bounds."""
+        self.tidy(x)
+        self.tidy(y)
+        cdef List* first = &self.lists[x]
+        cdef List second = self.lists[y]
+        cdef List* whole = &self.lists[y]
+        cdef double rest_x = max(self.distance_of(first.rest), height)
+        cdef double rest_y = max(self.distance_of(second.rest), height)
+        cdef Py_ssize_t k, z
+        whole.count, whole.is_derived = 0, True
+        whole.rest = self.cost_of(
+            min(
+                merged_distance(self.method, rest_x, rest_y, height, nx, ny, 1),
+                merged_distance(self.method, rest_x, rest_y, height, nx, ny, self.n),
+            )
+        )
+        for k in range(first.count):
+            z = first.entries[k].point
+            if self.visit[z] == self.n_passes:
+                self.visit[z] = 0
+                self.add_derived(y, z, first.entries[k].bound, second.entries[self.visit_entry[z]].bound, nx, ny, height)
+            else:
+                self.add_derived(y, z, first.entries[k].bound, second.rest, nx, ny, height)
+        for k in range(second.count):
+            z = second.entries[k].point
+            if self.visit[z] == self.n_passes:
+                self.add_derived(y, z, first.rest, second.entries[k].bound, nx, ny, height)
+
+    cdef inline void add_derived(
+        self, Py_ssize_t y, Py_ssize_t z, float from_x, float from_y, double nx, double ny,
+        double height,
+    ) noexcept nogil:
+        cdef float bound = self.cost_of(
+            merged_distance(
+                self.method, max(self.distance_of(from_x), height),
+                max(self.distance_of(from_y), height), height, nx, ny, self.centroids.of[z].size,
+            )
+        )
+        if z != y and bound < self.lists[y].rest:
+            add_entry(&self.lists[y], Candidate(bound, z))
+
+    cdef void derive_from_larger(
+        self, Py_ssize_t x, Py_ssize_t y, double nx, double ny, double height
+    ) noexcept nogil:
+        """A centroid that has hardly moved keeps its list, less the move, plus any new clusters."""
+        cdef List old = self.lists[x if nx > ny else y]
+        cdef List* whole = &self.lists[y]
+        cdef double move = height * share_of_x(self.method, min(nx, ny), max(nx, ny))
+        cdef Py_ssize_t now = self.n + self.forest.n_merges, k, z
+        whole.count, whole.epoch, whole.rest = 0, now, 0
+        if now - old.epoch > LENGTH // 2 or 8 * move > height:
+            return
+        whole.rest = self.cost_of(max(self.distance_of(old.rest) - move, 0))
+        for k in range(old.count):
+            z = old.entries[k].point
+            if 0 <= self.node[z] < old.epoch:
+                add_entry(whole, Candidate(self.cost_of(max(self.distance_of(old.entries[k].bound) - move, 0)), z))
+        for k in range(old.epoch, now - 1):
+            add_entry(whole, Candidate(0, self.merged[k - self.n]))
+
+
+cdef Py_ssize_t ROOM = 24, LOOK = 32, SPENT = 1
+def tune(a, b, c):
+    global ROOM, LOOK, SPENT
+    ROOM, LOOK, SPENT = a, b, c
+
+cdef int select_task(void* space, Py_ssize_t i, int worker) except -1 nogil:
+    (<FilteredSpace>space).select(i)
+    return 0
+
+
+cdef inline void add_entry(List* own, Candidate entry) noexcept nogil:
+    """Insert into a sorted list. What a full one loses goes to the rest."""
+    cdef Py_ssize_t k = own.count
+    if k == LENGTH:
+        k -= 1
+        own.rest = min(own.rest, max(entry.bound, own.entries[k].bound))
+        if entry.bound >= own.entries[k].bound:
+            return
+    else:
+        own.count += 1
+    while k and entry.bound < own.entries[k - 1].bound:
+        own.entries[k] = own.entries[k - 1]
+        k -= 1
+    own.entries[k] = entry
