@@ -2,7 +2,8 @@
 
 import datetime
 import numbers
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,8 @@ from hiercluster.distance._tables import Maker, Table, Tables, read_table
 
 _NUMBERS = (numbers.Number, np.bool_)
 _TIMES = (datetime.date, np.datetime64)
+_LOOKS_NUMERIC = re.compile(r"\W*\d[\d., ]*(?:[eE][-+]?\d+)?%?")
+_FEW_LEVELS = 5  # Categories such as 1, 2, 3 and "more".
 
 
 class Column(NamedTuple):
@@ -128,6 +131,10 @@ def _from_pandas(series: Any) -> Any:
 def _from_polars(series: Any) -> Any:
     if series.dtype.is_numeric():
         return Column(series.cast(float).to_numpy())
+    if str(series.dtype).startswith(("Categorical", "Enum")):
+        codes: dict[str, int] = {}
+        values = [np.nan if x is None else codes.setdefault(x, len(codes)) for x in series]
+        return Column(np.array(values, np.float64), list(codes))
     return list(series)
 
 
@@ -144,25 +151,28 @@ def _from_objects(cells: Any, where: str) -> Column:
     elif all(issubclass(kind, _NUMBERS) for kind in kinds):
         values[rows] = present
     else:
-        _refuse_numbers_among_text(rows, present, kinds, where)
         codes: dict[Any, int] = {}
         try:
             values[rows] = [codes.setdefault(x, len(codes)) for x in present]
         except TypeError as error:
             raise TypeError(f"{where} holds neither numbers nor categories: {error}") from None
+        _refuse_numbers_among_text(cells, codes, where)
         return Column(values, list(codes))
     return Column(values)
 
 
-def _refuse_numbers_among_text(
-    rows: list[int], present: list[Any], kinds: set[type], where: str
-) -> None:
-    if any(issubclass(kind, (float, np.floating)) for kind in kinds):
-        row, text = next(
-            (i, x) for i, x in zip(rows, present, strict=True) if not isinstance(x, _NUMBERS)
-        )
+def _refuse_numbers_among_text(cells: Any, levels: Collection[Any], where: str) -> None:
+    """One stray cell makes a CSV reader take a whole column of numbers as text."""
+    texts = list(map(str, levels))
+    numeric = sum(bool(_LOOKS_NUMERIC.fullmatch(text)) for text in texts)
+    is_codes = all(map(str.isdecimal, texts))
+    is_mostly_numbers = numeric > max(len(texts) / 2, _FEW_LEVELS) and not is_codes
+    if is_mostly_numbers or any(isinstance(level, (float, np.floating)) for level in levels):
+        words = [i for i, x in enumerate(cells) if not (isinstance(x, _NUMBERS) or _is_missing(x))]
+        row = next((i for i in words if not _LOOKS_NUMERIC.fullmatch(str(cells[i]))), words[0])
         raise ValueError(
-            f"{where} mixes numbers with text ({text!r} at row {row}). Make it one or the other."
+            f"{where} mixes numbers with text ({cells[row]!r} at row {row}). Convert it to "
+            "numbers, or to a categorical type."
         )
 
 

@@ -40,7 +40,7 @@ def minkowski(tables: Tables, p: object = 2.0, w: object = None) -> Maker:
     if special := {1: cityblock, 2: euclidean, math.inf: chebyshev}.get(float(p)):
         return special(tables, w)
     # The C library's powers give SciPy's last bits, which matter only where distances tie.
-    ordinary = 0.1 <= float(p) <= 20 and w is None and not tables.is_extreme
+    ordinary = 0.1 <= float(p) <= 20 and w is None and tables.d > 1 and not tables.is_extreme
     if ordinary and all(t.finite for t in tables.every) and not any(map(_may_tie, tables.training)):
         return dense("QuickMinkowski", p=p, cost=50)
     return dense("Minkowski", tables.weights(w), p=p, cost=400)

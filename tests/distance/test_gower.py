@@ -66,6 +66,16 @@ def test_new_rows_use_the_training_ranges_and_categories():
     assert_allclose(found, [[1.5 / 3, 0.5 / 3], [1, 1]])
 
 
+def test_numbers_that_were_read_as_text_are_refused():
+    digits = list("0123456789")
+    with pytest.raises(ValueError, match=r"'\?' at row 10"):
+        pdist(pd.DataFrame({"x": [*digits, "?"]}), "gower")
+    with pytest.raises(ValueError, match="'0,5' at row 0"):
+        pdist(pd.DataFrame({"x": [f"{digit},5" for digit in digits]}), "gower")
+    for categories in (digits, ["1", "2", "more"], pd.Categorical([*digits, "?"])):
+        assert (pdist(pd.DataFrame({"x": categories}), "gower") == 1).all()
+
+
 def test_bad_tables():
     with pytest.raises(ValueError, match=r"column 0 \('x'\) mixes numbers.*'n/a' at row 1"):
         pdist(pd.DataFrame({"x": [1.5, "n/a", 2.5]}), "gower")

@@ -1,4 +1,7 @@
+import os
 import platform
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference import distances as reference
 from scipy.spatial import distance as scipy_distance
 
+import _hiercluster
 import hiercluster as hc
 from hiercluster.distance import cdist, pdist, squareform
 from hiercluster.distance._metrics import METRICS
@@ -120,6 +124,29 @@ def test_one_pair_one_answer(metric):
     assert_array_equal(found, expected)
     if metric not in ("gower", "mahalanobis", "quadratic"):  # These look at all rows.
         assert_array_equal(squareform(pdist(X[:7], metric, **keywords)), expected[:7, :7])
+
+
+DIGEST = """
+import zlib, numpy as np, hiercluster as hc
+from hiercluster.distance._metrics import METRICS
+X = np.random.default_rng(0).random((150, 141))
+for metric in METRICS:
+    keywords = {"minkowski": {"p": 2.5}, "quadratic": {"A": np.eye(141)}}.get(metric, {})
+    for table in (X, X.astype(np.float32), X > 0.5):
+        print(metric, zlib.crc32(hc.distance.pdist(table, metric, **keywords)))
+print(zlib.crc32(hc.silhouette_samples(X, np.arange(150) % 3)))
+"""
+
+
+@pytest.mark.skipif(len(_hiercluster.available_isas) < 2, reason="one instruction set")
+def test_every_instruction_set_gives_the_same_bits():
+    digests = {
+        subprocess.check_output(
+            [sys.executable, "-c", DIGEST], env=os.environ | {"HIERCLUSTER_ISA": isa}
+        )
+        for isa in _hiercluster.available_isas
+    }
+    assert len(digests) == 1
 
 
 @pytest.mark.parametrize("metric", METRICS)

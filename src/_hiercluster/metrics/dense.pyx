@@ -33,6 +33,9 @@ ctypedef fused Source:
     float
     double
 
+cdef enum:
+    TOGETHER = 8  # Rows that are packed side by side, to write whole cache lines.
+
 
 @cython.final
 cdef class DensePoints(Points):
@@ -142,18 +145,19 @@ cdef inline Py_ssize_t padded(Py_ssize_t width) noexcept nogil:
 cdef void pack(
     const Table* table, const Source* cells, const Py_ssize_t* rows, Py_ssize_t n_rows, Cell* strips
 ) noexcept nogil:
-    cdef Py_ssize_t d = table.d, stride = table.row_bytes // sizeof(Source), j, k
-    cdef Py_ssize_t starts[STRIP]
-    cdef double offsets[STRIP]
-    for _ in range(n_rows // STRIP):
-        for j in range(STRIP):
-            starts[j] = rows[j] * stride
-            offsets[j] = offset_of(table, rows[j])
+    cdef Py_ssize_t d = table.d, stride = table.row_bytes // sizeof(Source), first = 0, j, k
+    cdef const Source* sources[TOGETHER]
+    cdef double offsets[TOGETHER]
+    cdef Cell* corner
+    while first < n_rows:
+        corner = strips + first // STRIP * STRIP * d + first % STRIP
+        for j in range(TOGETHER):
+            sources[j] = cells + rows[first + j] * stride
+            offsets[j] = offset_of(table, rows[first + j])
         for k in range(d):
-            for j in range(STRIP):
-                strips[k * STRIP + j] = <Cell>(cells[starts[j] + k] - offsets[j])
-        rows += STRIP
-        strips += STRIP * d
+            for j in range(TOGETHER):
+                corner[k * STRIP + j] = <Cell>(sources[j][k] - offsets[j])
+        first += TOGETHER
 
 
 cdef void note_norms(const Table* table, Py_ssize_t n, Py_ssize_t d, Note* notes) noexcept nogil:

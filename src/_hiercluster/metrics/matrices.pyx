@@ -21,7 +21,7 @@ cdef enum:
     FEW_POINTS = 8  # Below this, laying out a panel takes longer than the pairs do.
     FEW_ROWS = 256  # Up to this, laying out the columns is a good part of the work.
     NARROW = 32  # Fewer columns than this leave vector lanes idle.
-    CACHED_BYTES = 1 << 17
+    CACHED_BYTES = 1 << 19
 
 # In units of `Points.cost`.
 cdef double PAIR_OVERHEAD = 8
@@ -168,7 +168,7 @@ cdef class ByColumns(Matrix):
 cdef fill(Points rows, Points columns, Crew crew, out, Layout layout):
     cdef Py_ssize_t n_bytes = columns.panel_bytes(columns.n)
     # A sparse panel has a cost of its own, however narrow it is.
-    cdef bint divides = n_bytes > 4 * CACHED_BYTES and columns.panel_bytes(0) < CACHED_BYTES // 2
+    cdef bint divides = n_bytes > CACHED_BYTES and columns.panel_bytes(0) < CACHED_BYTES // 8
     (ByColumns if divides and rows.n <= FEW_ROWS else ByRows)(rows, columns, crew, out, layout)
 
 
