@@ -80,7 +80,7 @@ def silhouette(
     X : array_like, DataFrame or sparse matrix of shape (n, d)
         Observations or, with ``metric="precomputed"``, distances.
     labels : array_like of shape (n,), or fitted model
-        Each row's cluster. A model brings its `scale` and its `metric` too.
+        Each row's cluster. A model brings its `scale`, `metric` and `metric_params` too.
     metric : str or callable, optional
         As in `hiercluster.silhouette`. By default the model's, or euclidean.
     sample_size : int or None
@@ -95,7 +95,9 @@ def silhouette(
     matplotlib.axes.Axes
     """
     if metric is None:
-        metric = getattr(labels, "metric", "euclidean") if is_model(labels) else "euclidean"
+        model = labels if is_model(labels) else None
+        metric = getattr(model, "metric", "euclidean")
+        kwds = (getattr(model, "metric_params", None) or {}) | kwds
     groups = as_groups(labels, None)
     X, codes, title = as_model_sees(X, labels), groups.codes, "Silhouette"
     if sample_size is not None and sample_size < len(codes):

@@ -184,6 +184,13 @@ def test_a_model_s_scale_is_applied():
     assert_allclose(points, PCA(2).fit_transform(scale(X)), atol=1e-9)
 
 
+def test_a_model_s_metric_is_applied():
+    model = Model().fit(X)
+    model.metric, model.metric_params = "minkowski", {"p": 1}
+    mean = plot.silhouette(X, model).lines[0].get_xdata()[0]
+    assert mean == pytest.approx(silhouette_score(X, model.labels_, metric="cityblock"))
+
+
 def test_a_sampled_silhouette_says_so():
     ax = plot.silhouette(X, np.arange(20) % 2, sample_size=12)
     assert "12 of the 20" in ax.get_xlabel()
