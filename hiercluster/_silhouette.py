@@ -108,27 +108,29 @@ def silhouette_score(
     return silhouette(X, labels, metric=metric, **kwds).score
 
 
-def scores_of_cuts(prepared: Prepared, cuts: Sequence[Indices]) -> NDArray[np.float64]:
-    """The mean silhouette of several cuts of one tree, from one pass over the distances.
+def scores_of_cuts(
+    prepared: Prepared, cuts: Sequence[Indices]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The mean silhouette and dispersion of several cuts of one tree, from one pass.
 
-    Each cut has a label for each row, from 0 with none unused. One or n clusters score NaN.
+    Each cut has a label for each row, from 0 with none unused. One or n clusters score NaN. The
+    dispersion is the sum of the distances between each cluster's pairs, divided by its size.
     """
     sizes = [np.bincount(cut) for cut in cuts]
-    scored = [k for k, counts in enumerate(sizes) if 1 < len(counts) < prepared.n]
-    scores = np.full(len(cuts), np.nan)
-    if not scored:
-        return scores
-    scored.sort(key=lambda k: -len(sizes[k]))
-    scores[scored] = 0
-    finest, n_groups = cuts[scored[0]], len(sizes[scored[0]])
+    finest_first = sorted(range(len(cuts)), key=lambda k: -len(sizes[k]))
+    scores = np.array([0 if 1 < len(counts) < prepared.n else np.nan for counts in sizes], float)
+    dispersions = np.zeros(len(cuts))
+    finest, n_groups = cuts[finest_first[0]], len(sizes[finest_first[0]])
     with start_crew("Silhouettes") as crew:
         for rows, sums in to_groups_in_slabs(prepared, prepared, finest, n_groups, "sum", crew):
             finer = finest
-            for k in scored:
+            for k in finest_first:
                 sums, finer = _merge_sums(sums, finer, cuts[k], len(sizes[k])), cuts[k]
-                scores[k] += from_sums(sums, cuts[k][rows], sizes[k]).values.sum()
-    scores /= prepared.n
-    return scores
+                own = finer[rows]
+                dispersions[k] += (sums[own, np.arange(len(own))] / sizes[k][own]).sum() / 2
+                if not np.isnan(scores[k]):
+                    scores[k] += from_sums(sums, own, sizes[k]).values.sum()
+    return scores / prepared.n, dispersions
 
 
 def encode_labels(labels: ArrayLike, n: int) -> tuple[NDArray[Any], Indices, Indices]:

@@ -81,7 +81,7 @@ def test_all_cuts_of_a_tree_at_once():
     X = blobs(200, 3)
     cuts = list(hc.cut_tree(hc.linkage(X, "ward"), [3, 1, 12, 2, 200]).T)
     expected = [hc.silhouette_score(X, cut) if 0 < cut.max() < 199 else np.nan for cut in cuts]
-    assert_allclose(scores_of_cuts(prepare(X, "euclidean"), cuts), expected, rtol=1e-12)
+    assert_allclose(scores_of_cuts(prepare(X, "euclidean"), cuts)[0], expected, rtol=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from _hiercluster.spaces.triangle import value_range, worst_asymmetry
+from _hiercluster.spaces.triangle import Triangle, value_range, worst_asymmetry
 from hiercluster import _memory
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats, Names, as_floats
@@ -41,6 +41,10 @@ class Stored(NamedTuple):
         is_residue = self.least > -1e-14 and (self.least * 2**53).is_integer()
         tolerance = _ROUND_OFF * min(max(self.greatest, 0), 2)
         return 0.0 if is_residue or self.least >= -tolerance else -math.inf
+
+    @property
+    def points(self) -> Triangle:
+        return Triangle(self.values, self.offsets, self.floor, 1.0, self.is_mirrored)
 
     def condensed(self) -> Floats:
         if self.is_square:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from _hiercluster.spaces.triangle import Triangle
 from hiercluster._engines.inputs import read_source
 from hiercluster._engines.stored import Stored
 from hiercluster._threads import start_crew
@@ -140,12 +139,7 @@ class Tree:
         with start_crew("Cutting the tree") as crew:
             source = read_source(y, metric, crew, **kwargs)
             require_same_leaves(self._merges, source.n)
-            if isinstance(source, Stored):
-                points = Triangle(
-                    source.values, source.offsets, source.floor, 1.0, source.is_mirrored
-                )
-            else:
-                points = source.points
+            points = source.points
             try:
                 return dynamic_cut(
                     self._merges, self._order, self.heights, points, min_size, deep_split, crew
