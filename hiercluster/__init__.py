@@ -4,12 +4,14 @@ from hiercluster import distance, hierarchy, plot
 from hiercluster._options import options, show_config
 from hiercluster._patching import patch_scipy, unpatch_scipy
 from hiercluster._silhouette import Silhouette, silhouette, silhouette_samples, silhouette_score
+from hiercluster._within import cluster_within
 from hiercluster.hierarchy import *  # noqa: F403
 from hiercluster.tree import Tree
 
 __all__ = [
     "Silhouette",
     "Tree",
+    "cluster_within",
     "distance",
     "hierarchy",
     "options",

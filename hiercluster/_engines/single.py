@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from _hiercluster.graphs.contraction import kruskal
 from _hiercluster.linkage.labelling import linkage_matrix, stable_order
 from _hiercluster.neighbors.screens import PanelScreen
 from _hiercluster.spanning.boruvka import Boruvka
@@ -35,13 +36,14 @@ def single_from_distances(values: Floats, offsets: Indices, floor: float, crew: 
     return from_walk(*StoredPrim(values, offsets, floor, crew).grow())
 
 
-def single_from_points(prepared: Prepared, crew: Crew) -> Matrix:
+def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False) -> Matrix:
+    """If `oriented`, a row's first child is the one reached first, as in scikit-learn."""
     index = index_points(prepared, crew)
-    Z = None if index is None else by_boruvka(index, crew)
+    Z = None if index is None else by_boruvka(index, crew, oriented)
     if Z is not None:
         return Z
     try:
-        return from_walk(*choose_prim(prepared, crew).grow())
+        return from_walk(*choose_prim(prepared, crew).grow(), oriented)
     except FloatingPointError as error:
         raise prepared.undefined_pair(*error.args) from None
 
@@ -61,7 +63,7 @@ def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim:
     return PointPrim(points, crew)
 
 
-def by_boruvka(index: PointIndex, crew: Crew) -> Matrix | None:
+def by_boruvka(index: PointIndex, crew: Crew, oriented: bool = False) -> Matrix | None:
     """The linkage matrix, or None where only Prim's algorithm can give it."""
     tree, n = index.tree, len(index.distinct_of)
     tie_room = _TIES_PER_COORDINATE * tree.n * (tree.d + 1)
@@ -77,7 +79,7 @@ def by_boruvka(index: PointIndex, crew: Crew) -> Matrix | None:
     rises = np.ones(len(heights), bool)
     np.greater(heights[1:], heights[:-1], out=rises[1:])
     rows = np.asarray(tree.order)
-    if len(heights) == n - 1 and tree.n == n and rises.all():
+    if len(heights) == n - 1 and tree.n == n and rises.all() and not oriented:
         Z: Matrix = linkage_matrix(rows[ends.take(order, axis=0)], heights, False)
         return Z
     levels = np.empty(len(heights), np.intc)
@@ -86,7 +88,7 @@ def by_boruvka(index: PointIndex, crew: Crew) -> Matrix | None:
     walk_heights = heights[rises][walk_levels]
     if tree.n < n:
         walk, walk_heights = _with_duplicates(walk, walk_heights, index.distinct_of)
-    return from_walk(walk, walk_heights)
+    return from_walk(walk, walk_heights, oriented)
 
 
 def _with_duplicates(
@@ -100,9 +102,14 @@ def _with_duplicates(
     return stable_order(step_of[distinct_of]), full_heights
 
 
-def from_walk(order: Indices, heights: Matrix) -> Matrix:
+def from_walk(order: Indices, heights: Matrix, oriented: bool = False) -> Matrix:
     """Each point merges with the cluster of the one that joined before it."""
     pairs = np.empty((len(heights), 2), np.intp)
     pairs[:, 0], pairs[:, 1] = order[:-1], order[1:]
-    Z: Matrix = linkage_matrix(pairs, heights, True)
+    Z: Matrix
+    if oriented:
+        by_height = stable_order(heights)
+        Z = kruskal(len(order), pairs.take(by_height, axis=0), heights[by_height])
+    else:
+        Z = linkage_matrix(pairs, heights, True)
     return Z

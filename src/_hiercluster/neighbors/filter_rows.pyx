@@ -35,9 +35,12 @@ cdef struct Job:
 
 @cython.final
 cdef class FilterRows:
-    """X is C-ordered float32 or float64; `metric` is one of FILTERED_METRICS."""
+    """X is C-ordered float32 or float64; `metric` is one of FILTERED_METRICS.
 
-    def __init__(self, X, str metric, Crew crew not None):
+    With `n_axes`, only the first so many coordinates are kept, and only the lower bound holds.
+    """
+
+    def __init__(self, X, str metric, Crew crew not None, n_axes=None):
         cdef Py_ssize_t n = X.shape[0], d = X.shape[1], i
         cdef Job job
         job.owner, job.X, job.is_float32 = <void*>self, address_of(X), X.itemsize == 4
@@ -71,8 +74,8 @@ cdef class FilterRows:
             self.unit = job.scale * job.scale
             self.absolute_error += ldexp(d * self.unit, -1074)  # Underflow in float64.
         self.relative_error = product_error(d + 16)
-        self.n, self.d, self.centre, self.scale = n, d, sample[SAMPLE // 2], job.scale
-        self.rows = np.empty((n, d), np.float32)
+        self.n, self.d, self.centre, self.scale = n, n_axes or d, sample[SAMPLE // 2], job.scale
+        self.rows = np.empty((n, self.d), np.float32)
         self.lower_norms, self.upper_norms = np.empty((2, n), np.float32)
         with nogil:
             crew.run(store_rows, &job, n_tasks)

@@ -69,10 +69,10 @@ cdef class PanelScreen(Screen):
 cdef class ProductScreen(Screen):
     """For the metrics that `FilterRows` serves: a matrix product, less its greatest error."""
 
-    def __init__(self, Points points not None, X, str metric, crew):
+    def __init__(self, Points points not None, X, str metric, crew, n_axes=None):
         self.points = points
         self.is_rough = True
-        self.filtered = FilterRows(X, metric, crew)
+        self.filtered = FilterRows(X, metric, crew, n_axes)
         self.squares_distances = metric == "euclidean"
         cdef Py_ssize_t room = points.n + PANEL_WIDTH
         self.panels = aligned_empty(room * self.filtered.d, np.float32)
