@@ -1,6 +1,7 @@
 """Clusters at a distance threshold, without the whole tree."""
 
 import math
+import sys
 from numbers import Real
 from typing import Any
 
@@ -55,7 +56,7 @@ def cluster_within(
     if math.isnan(threshold):
         raise ValueError("threshold must be a number, not NaN.")
     # No distance is infinite, and the kernels keep infinity to mean "no pair".
-    threshold = min(float(threshold), np.finfo(np.float64).max)
+    threshold = min(float(threshold), sys.float_info.max)
     if (
         is_dask_array(X)
         and X.ndim == 2

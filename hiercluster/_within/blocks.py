@@ -38,7 +38,7 @@ def labels_by_blocks(
         )
     if METHODS[method].is_geometric and name != "euclidean":
         raise ValueError(f"method={method!r} requires the distance metric to be Euclidean.")
-    blocks, job = row_blocks(X, persist=True), _Job(threshold, method, metric, keywords)
+    blocks, job = row_blocks(X), _Job(threshold, method, metric, keywords)
     components = _find_components(blocks, job)
     if method == "single":
         return components
