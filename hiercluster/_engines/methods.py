@@ -2,11 +2,26 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from _hiercluster.linkage.chain import merge_by_chain
+from _hiercluster.linkage.generic import merge_by_heap
+from _hiercluster.linkage.space import Space
+
+# A point from each of the two clusters, and the height, in the order in which merges were made.
+Merges = tuple[NDArray[np.intp], NDArray[np.float64]]
+
 
 class Method(NamedTuple):
     code: int  # Its place in the enum of linkage/formulas.pxd.
     is_geometric: bool = False  # Squares its distances, which must be euclidean.
     is_reducible: bool = True  # Heights never fall, so the nearest-neighbour chain applies.
+
+    def merge_all(self, space: Space) -> Merges:
+        (merge_by_chain if self.is_reducible else merge_by_heap)(space)
+        merges: Merges = space.merges()
+        return merges
 
 
 METHODS = {

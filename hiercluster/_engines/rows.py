@@ -1,13 +1,12 @@
-"""Starts the space of cached rows, within the memory budget."""
+"""Runs the space of cached rows, within the memory budget."""
 
 import math
 
-from _hiercluster.linkage.space import Space
 from _hiercluster.metrics.points import Points
 from _hiercluster.spaces.row_cache import bytes_per_row
 from _hiercluster.spaces.rows import RowSpace
 from hiercluster import _memory
-from hiercluster._engines.methods import Method
+from hiercluster._engines.methods import Merges, Method
 from hiercluster._threads import Crew
 
 # m merged clusters leave at most n - m columns, so n²/4 cells always do, bar some slack.
@@ -26,7 +25,7 @@ def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
     return _memory.fits(4 * n * n + _bytes_needed(points, n, _ample_rows(n), crew))
 
 
-def row_space(points: Points, method: Method, crew: Crew) -> Space:
+def merge_by_rows(points: Points, method: Method, crew: Crew) -> Merges:
     n = points.n
     n_rows = _ample_rows(n)
     if not _memory.fits(_bytes_needed(points, n, n_rows, crew)):
@@ -35,7 +34,7 @@ def row_space(points: Points, method: Method, crew: Crew) -> Space:
         )
         spare = _memory.budget() - _bytes_needed(points, n, 0, crew)
         n_rows = max(int(spare / bytes_per_row(n)), _fewest_rows(n))
-    return RowSpace(points, method.code, n_rows, crew)
+    return method.merge_all(RowSpace(points, method.code, n_rows, crew))
 
 
 def _ample_rows(n: int) -> int:

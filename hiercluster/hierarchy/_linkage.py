@@ -10,7 +10,7 @@ from hiercluster._engines.methods import METHODS
 from hiercluster._engines.trees import LinkageMatrix, build_tree
 from hiercluster._threads import start_crew
 from hiercluster._validation import require_choice
-from hiercluster.hierarchy._leaf_ordering import optimal_leaf_ordering
+from hiercluster.hierarchy._leaf_ordering import optimal_leaf_ordering, require_room_to_order
 
 Metric = str | Callable[..., float]
 
@@ -59,6 +59,7 @@ def linkage(
         source = read_source(y, metric, crew, **kwargs)
         if not optimal_ordering:
             return build_tree(source, method, crew)
+        require_room_to_order(source)
         distances = condensed_distances(source, crew)
         Z = build_tree(source, method, crew)
     return optimal_leaf_ordering(Z, distances)

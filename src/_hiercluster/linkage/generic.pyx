@@ -6,9 +6,13 @@ confirmed, or renewed, only when it comes to the top.
 
 from libc.math cimport INFINITY
 
+from _hiercluster.compiler cimport prefetch
 from _hiercluster.linkage.heap cimport Heap, HeapEntry, heap_change, heap_pop, heapify
 from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.linkage.union_find cimport find_root
+
+cdef enum:
+    CACHED_CLUSTERS = 100_000
 
 
 def merge_by_heap(Space space):
@@ -40,7 +44,18 @@ def merge_by_heap(Space space):
                 renew(space, &heap, neighbor, y)
 
 
+cdef inline void look_ahead(Space space, Heap* heap, Neighbor* neighbor) noexcept nogil:
+    """Merges come in no spatial order, so in a large space each would start with cache misses."""
+    cdef Py_ssize_t at
+    if heap.size > CACHED_CLUSTERS:
+        for at in range(7):
+            prefetch(&neighbor[heap.entries[at].item])
+            prefetch(&heap.position[heap.entries[at].item])
+            space.expect(heap.entries[at].item, at < 3)
+
+
 cdef inline int renew(Space space, Heap* heap, Neighbor* neighbor, Py_ssize_t x) except -1 nogil:
+    look_ahead(space, heap, neighbor)
     space.seek(x, &neighbor[x])
     heap_change(heap, x, neighbor[x].distance if neighbor[x].cluster >= 0 else INFINITY)
     return 0

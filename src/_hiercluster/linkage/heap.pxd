@@ -1,6 +1,8 @@
 # A binary min-heap whose items can change value. Equal values leave in SciPy's order, which follows
 # from comparing by strict < alone.
 
+from _hiercluster.compiler cimport prefetch
+
 cdef struct HeapEntry:
     double value
     Py_ssize_t item
@@ -26,6 +28,10 @@ cdef inline void _sift_up(Heap* heap, Py_ssize_t at, HeapEntry entry) noexcept n
 cdef inline void _sift_down(Heap* heap, Py_ssize_t at, HeapEntry entry) noexcept nogil:
     cdef Py_ssize_t child = 2 * at + 1, size = heap.size
     while child < size:
+        prefetch(&heap.entries[min(8 * child + 7, size)])
+        prefetch(&heap.entries[min(8 * child + 11, size)])
+        prefetch(&heap.entries[min(8 * child + 15, size)])
+        prefetch(&heap.entries[min(8 * child + 19, size)])
         if child + 1 < size:
             child += heap.entries[child + 1].value < heap.entries[child].value
         if not heap.entries[child].value < entry.value:

@@ -18,6 +18,7 @@ cdef class Space:
     cdef Py_ssize_t* node  # -1 once the cluster has been merged into another.
     cdef Py_ssize_t* successor  # The cluster it was merged into, as a union-find parent.
     cdef Py_ssize_t n_seekers
+    cdef bint is_order_free  # Whether ties may fall in any valid order.
     cdef double progress_before  # The share of the job that came before the first merge.
 
     cdef int start(self, Py_ssize_t n, Method method, Crew crew) except -1
@@ -25,6 +26,7 @@ cdef class Space:
     cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil
     cdef int seek_all(self, Neighbor* found) except -1 nogil
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil
+    cdef void expect(self, Py_ssize_t x, bint is_imminent) noexcept nogil
     cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil
     cdef int merge(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil
     cdef int record(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil

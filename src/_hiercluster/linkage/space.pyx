@@ -3,9 +3,7 @@
 import numpy as np
 
 from _hiercluster.linkage.forest cimport Merge, size_of
-from _hiercluster.linkage.formulas cimport is_reducible
-
-from _hiercluster.linkage.labelling import linkage_matrix
+from _hiercluster.metrics.addresses cimport address_of
 
 
 cdef class Space:
@@ -20,7 +18,10 @@ cdef class Space:
         return 0
 
     cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil:
-        """The cluster nearest to x. Ties go to `previous` (-1 for none), then the lowest index."""
+        """The cluster nearest to x. Ties go to `previous` (-1 for none), then the lowest index.
+
+        The answer is x itself if the nearest may lie outside this space.
+        """
         raise NotImplementedError
 
     cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil:
@@ -34,6 +35,9 @@ cdef class Space:
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil:
         """List the clusters that answer for the new cluster y, and have found none as near."""
         return 0
+
+    cdef void expect(self, Py_ssize_t x, bint is_imminent) noexcept nogil:
+        """A hint that x will be asked about: some merges ahead, and again just before."""
 
     cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil:
         raise NotImplementedError
@@ -61,23 +65,17 @@ cdef class Space:
         """Put the recorded heights in their final form."""
         return 0
 
-    def linkage_matrix(self, rows=None):
-        """SciPy's matrix, once all merges are made. Point i is the user's `rows[i]`, if given."""
+    def merges(self):
+        """The pairs of clusters merged so far, the one that was kept second; and their heights."""
         self.finish()
-        cdef Py_ssize_t n = self.n, k
+        cdef Py_ssize_t n = self.n, count = self.forest.n_merges, k, left, right
         cdef Merge* merges = self.forest.merges
-        heights = np.empty(n - 1)
-        pairs = np.empty((n - 1, 2), np.intp)
-        cdef double[::1] height = heights
-        cdef Py_ssize_t[:, ::1] pair = pairs
+        pairs, heights = np.empty((count, 2), np.intp), np.empty(count)
+        cdef Py_ssize_t* pair = <Py_ssize_t*>address_of(pairs)
+        cdef double* height = <double*>address_of(heights)
         with nogil:
-            for k in range(n - 1):
-                # A node goes by its right child's name, as the merged cluster did.
-                height[k] = merges[k].height
-                pair[k, 0] = merges[k].left if merges[k].left < n else pair[merges[k].left - n, 1]
-                pair[k, 1] = (
-                    merges[k].right if merges[k].right < n else pair[merges[k].right - n, 1]
-                )
-        if rows is not None:
-            pairs = rows[pairs]
-        return linkage_matrix(pairs, heights, is_reducible(self.method))
+            for k in range(count):
+                left, right, height[k] = merges[k].left, merges[k].right, merges[k].height
+                pair[2 * k] = left if left < n else pair[2 * (left - n) + 1]
+                pair[2 * k + 1] = right if right < n else pair[2 * (right - n) + 1]
+        return pairs, heights

@@ -55,7 +55,7 @@ cdef class FilteredSpace(GeometricSpace):
     def __init__(self, X, str metric, Method method, Points points, Crew crew):
         cdef Py_ssize_t n = X.shape[0], count = 0, x, k
         cdef Candidate entries[SHORTLIST_LENGTH]
-        self.set_up(X, metric, method, points, crew)
+        self.set_up(X, metric, method, points, crew, None)
         indexed = np.empty(n, np.intp)
         cdef Py_ssize_t[::1] clusters = indexed
         for x in range(n):

@@ -33,7 +33,7 @@ cdef class GeometricSpace(Space):
     cdef Centroids centroids
     cdef MeanDistance mean
     cdef Farthest farthest
-    cdef Points points  # None if ties may fall in any order.
+    cdef Points points  # None if the order is free.
     cdef Replay replay
     cdef double tie_work, tie_allowance
     cdef Py_ssize_t* first_twin
@@ -41,7 +41,9 @@ cdef class GeometricSpace(Space):
     cdef int* partner
     cdef Query* queries  # One per worker.
 
-    cdef int set_up(self, X, str metric, Method method, Points points, Crew crew) except -1
+    cdef int set_up(
+        self, X, str metric, Method method, Points points, Crew crew, earlier_merges
+    ) except -1
     cdef bint is_indexed(self, Py_ssize_t x) noexcept nogil
     cdef double widened(self, Py_ssize_t x, double ceiling) noexcept nogil
     cdef double estimate(self, Py_ssize_t x, Py_ssize_t y, double enough) except? -1 nogil

@@ -16,6 +16,8 @@ from _hiercluster.linkage.space cimport Neighbor
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.spaces.centroids cimport Centroid
 
+import numpy as np
+
 from _hiercluster.neighbors.duplicates import first_equal_rows
 
 cdef enum:
@@ -28,11 +30,17 @@ class TooManyTies(Exception):
 
 
 cdef class GeometricSpace(Space):
-    cdef int set_up(self, X, str metric, Method method, Points points, Crew crew) except -1:
-        """Without `points` ties fall in any valid order. X is float64 unless a formula applies."""
+    cdef int set_up(
+        self, X, str metric, Method method, Points points, Crew crew, earlier_merges
+    ) except -1:
+        """X must be float64 for the forms MEAN and FARTHEST.
+
+        Without `points`, ties fall in any valid order. The space may then start from the pairs and
+        heights in `earlier_merges`, which have dealt with twins.
+        """
         cdef Py_ssize_t n = X.shape[0], d = X.shape[1], worker
         self.start(n, method, crew)
-        self.points = points
+        self.points, self.is_order_free = points, points is None
         self.centroids = Centroids(X, metric)
         self.form = form_of(method, metric)
         self.unit = 1 if self.centroids.scales == NULL else 0.5
@@ -43,7 +51,7 @@ cdef class GeometricSpace(Space):
             self.queries[2 * worker].contenders = <Contender*>self.workspace.empty(
                 n, sizeof(Contender)
             )
-        pair_twins(self, first_equal_rows(X))
+        pair_twins(self, first_equal_rows(X) if earlier_merges is None else np.arange(n))
 
         if self.form == MEAN:
             self.mean = MeanDistance()
@@ -59,7 +67,9 @@ cdef class GeometricSpace(Space):
             self.replay.prepare(points, self.centroids.doubles if is_plain else NULL, d)
             # About half the time that cached rows would take, in nanoseconds.
             self.tie_allowance = 0.5 * n * n * (1.5 + 0.02 * points.cost) + 1e6
-        if points is None:
+        if earlier_merges is not None:
+            adopt(self, earlier_merges[0], earlier_merges[1])
+        elif points is None:
             with nogil:
                 merge_all_twins(self)
         return 0
@@ -158,11 +168,7 @@ cdef class GeometricSpace(Space):
         else:
             height = self.estimate(x, y, INFINITY)
             noise = noise_of(self, x, y, height)
-        if self.replay is None and is_reducible(self.method):
-            # Rounding must not sort a merge before those that made its parts.
-            height = max(height, height_of(self, x), height_of(self, y))
-        self.centroids.merge(x, y, share_of_x(self.method, nx, self.centroids.of[y].size))
-        add_node(self, x, y, height, noise, False)
+        join(self, x, y, height, noise)
         return self.reindex(x, y, nx, height)
 
     cdef int finish(self) except -1:
@@ -185,15 +191,36 @@ cdef inline double height_of(GeometricSpace space, Py_ssize_t x) noexcept nogil:
     return 0 if space.node[x] == x else merge_of(&space.forest, space.node[x]).height
 
 
+cdef inline int join(
+    GeometricSpace space, Py_ssize_t x, Py_ssize_t y, double height, double noise
+) except -1 nogil:
+    cdef Centroid* of = space.centroids.of
+    if space.replay is None and is_reducible(space.method):
+        # Rounding must not sort a merge before those that made its parts.
+        height = max(height, height_of(space, x), height_of(space, y))
+    space.centroids.merge(x, y, share_of_x(space.method, of[x].size, of[y].size))
+    return add_node(space, x, y, height, noise)
+
+
+cdef int adopt(
+    GeometricSpace space, const Py_ssize_t[:, ::1] pairs, const double[::1] heights
+) except -1:
+    cdef Py_ssize_t k
+    with nogil:
+        for k in range(pairs.shape[0]):
+            join(space, pairs[k, 0], pairs[k, 1], heights[k], 0)
+    return 0
+
+
 cdef inline int add_node(
-    GeometricSpace space, Py_ssize_t x, Py_ssize_t y, double height, double noise, bint are_twins
+    GeometricSpace space, Py_ssize_t x, Py_ssize_t y, double height, double noise
 ) except -1 nogil:
     space.record(x, y, height)
     if space.replay is not None:
         space.replay.add_node(space.node[y], False)
         space.replay.noise[space.forest.n_merges - 1] = noise
     if space.form == MEAN:
-        space.mean.add_node(space.node[y], are_twins)
+        space.mean.add_node(space.node[y], height == 0)
     if space.form == FARTHEST:
         space.farthest.add_node(space.node[y])
     return 0
@@ -316,7 +343,7 @@ cdef int pair_twins(GeometricSpace space, const Py_ssize_t[::1] first) except -1
 
 cdef int merge_twins(GeometricSpace space, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
     cdef int waiting = space.next_twin[y]
-    add_node(space, x, y, 0 if space.points is None else space.points.between(x, y), 0, True)
+    add_node(space, x, y, 0 if space.points is None else space.points.between(x, y), 0)
     space.partner[y] = waiting
     if waiting >= 0:
         space.partner[waiting] = y

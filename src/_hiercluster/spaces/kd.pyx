@@ -13,7 +13,7 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 
 from _hiercluster.buffers cimport Workspace
-from _hiercluster.compiler cimport lowest_bit
+from _hiercluster.compiler cimport lowest_bit, prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method
 from _hiercluster.metrics.points cimport Points
@@ -63,12 +63,18 @@ cdef class KDSpace(GeometricSpace):
     cdef int* cluster_at  # By slot; -1 if it is empty.
     cdef int* slot_of
     cdef Prospect** prospects
+    cdef const double[:, ::1] fence
 
-    def __init__(self, X, str metric, Method method, Points points, Crew crew):
+    def __init__(
+        self, X, str metric, Method method, Points points, Crew crew, earlier_merges=None,
+        const double[:, ::1] fence=None,
+    ):
+        """`fence` is the two corners of a box, outside which there are points that X lacks."""
         cdef Py_ssize_t x, worker
         if X.shape[1] > MAX_AXES:
             raise ValueError(f"A k-d tree takes at most {MAX_AXES} axes.")
-        self.set_up(X, metric, method, points, crew)
+        self.set_up(X, metric, method, points, crew, earlier_merges)
+        self.fence = fence
         self.d = X.shape[1]
         self.slot_of = <int*>self.workspace.empty(self.n, sizeof(int))
         self.prospects = <Prospect**>self.workspace.empty(crew.size, sizeof(Prospect*))
@@ -173,9 +179,12 @@ cdef class KDSpace(GeometricSpace):
         self.n_indexed -= 1
         if 2 * self.n_indexed <= self.n_built and self.n_leaves > 1:
             with gil:
-                slots = np.asarray(<int[:self.n_leaves * LEAF]>self.cluster_at)
-                self.build(slots[slots >= 0])
+                self.rebuild()
         return 0
+
+    cdef int rebuild(self) except -1:
+        slots = np.asarray(<int[:self.n_leaves * LEAF]>self.cluster_at)
+        return self.build(slots[slots >= 0])
 
     cdef int search(self, Query* query, int worker) except -1 nogil:
         cdef Search search
@@ -205,15 +214,46 @@ cdef class KDSpace(GeometricSpace):
             count += prospects[k].cost <= search.limit
         if count == 1 and self.form != GAP:
             query.contenders[0] = Contender(self.cluster_at[prospects[0].slot], 0, 0)
-            query.n_contenders = 1
-            return 0
+            query.n_contenders, count = 1, 0
         if self.form == MEAN or self.form == FARTHEST:
             sort_by_cost(prospects, count)
         for k in range(count):
             if prospects[k].cost <= search.limit:
                 self.weigh(query, self.cluster_at[prospects[k].slot])
                 search.limit = min(search.limit, self.limit_for(&search, query.reach))
+        if self.fence is not None and self.reaches_fence(&search):
+            query.contenders[0], query.n_contenders = Contender(query.x, 0, 0), 1
         return 0
+
+    cdef inline bint reaches_fence(self, Search* search) noexcept nogil:
+        cdef bint weighs = self.form == WEIGHED_GAP
+        cdef double gap = INFINITY
+        cdef Py_ssize_t k
+        for k in range(self.d):
+            gap = min(gap, search.position[k] - self.fence[0, k], self.fence[1, k] - search.position[k])
+        return is_within(search, max(gap, 0) ** 2, -0.5 if weighs else 0, weighs)
+
+    cdef void expect(self, Py_ssize_t x, bint is_imminent) noexcept nogil:
+        cdef Py_ssize_t d = self.d, leaf, k
+        cdef Centroid* centroid = &self.centroids.of[x]
+        if not is_imminent:
+            prefetch(centroid)
+            prefetch(&self.slot_of[x])
+            prefetch(&self.node[x])
+            prefetch(&self.successor[x])
+            prefetch(&self.partner[x])
+            return
+        leaf = self.slot_of[x] // LEAF
+        prefetch(self.centroids.doubles + centroid.anchor * d)
+        prefetch(self.centroids.offsets + centroid.offset * d)
+        prefetch(self.forest.merges + max(self.node[x] - self.n, 0))
+        prefetch(self.cluster_at + leaf * LEAF)
+        prefetch(self.cluster_at + leaf * LEAF + 16)
+        for k in range((d + 1) * LEAF // 8):
+            prefetch(self.cell(leaf * LEAF) + 8 * k)
+        for k in range(4):
+            prefetch(self.box(((self.n_leaves + leaf) >> k) | 1))
+            prefetch(self.box(((self.n_leaves + leaf) >> k) & -2))
 
     cdef inline double limit_for(self, Search* search, double reach) noexcept nogil:
         cdef double root = (sqrt(reach / self.unit) if self.form == MEAN_SQUARE else reach)
