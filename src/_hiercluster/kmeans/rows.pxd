@@ -1,0 +1,168 @@
+# Rows, dense or sparse, and the arithmetic that decides: float64, in an order that is the same on
+# every instruction set. An `anchor` is a point near the row, subtracted first to keep the digits
+# of data far from the origin. Sparse rows would fill up, so their anchor is always the origin.
+
+from libc.stdint cimport int32_t
+
+cdef enum Storage:
+    DENSE_32
+    DENSE_64
+    SPARSE
+
+cdef enum:
+    PARTIAL_SUMS = 8
+
+cdef struct Table:
+    Storage storage
+    Py_ssize_t n, d
+    const void* values
+    const double* weights  # NULL means 1.
+    # Sparse rows only. Their values are float64.
+    const int32_t* columns
+    const Py_ssize_t* starts
+    const double* squared_norms
+
+ctypedef fused real:
+    float
+    double
+
+
+cdef class Rows:
+    cdef Table table
+    cdef readonly object data, weights
+    cdef readonly Py_ssize_t row_length  # The values stored per row, rounded up.
+    cdef list arrays
+
+
+cdef inline double weight_of(const Table* table, Py_ssize_t i) noexcept nogil:
+    return 1.0 if table.weights == NULL else table.weights[i]
+
+
+cdef inline double term(
+    double x, const double* direction, Py_ssize_t c, bint square
+) noexcept nogil:
+    return x * (x if square else direction[c])
+
+
+cdef inline double dense_sum(
+    const real* x, const double* anchor, const double* direction, Py_ssize_t d, bint square
+) noexcept nogil:
+    """(x - anchor)·direction, or |x - anchor|² if `square`. Fewer than 8 terms add in order."""
+    cdef double sums[PARTIAL_SUMS]
+    cdef double total = 0
+    cdef Py_ssize_t block, c, j
+    if d >= PARTIAL_SUMS:
+        for j in range(PARTIAL_SUMS):
+            sums[j] = 0
+        for block in range(d // PARTIAL_SUMS):
+            c = block * PARTIAL_SUMS
+            for j in range(PARTIAL_SUMS):
+                sums[j] += term(x[c + j] - anchor[c + j], direction, c + j, square)
+        total = (
+            ((sums[0] + sums[4]) + (sums[2] + sums[6]))
+            + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+        )
+    c = d - d % PARTIAL_SUMS
+    for j in range(PARTIAL_SUMS - 1):
+        if c + j == d:
+            break
+        total += term(x[c + j] - anchor[c + j], direction, c + j, square)
+    return total
+
+
+cdef inline double sparse_dot(const Table* table, Py_ssize_t i, const double* dense) noexcept nogil:
+    cdef const double* values = <const double*>table.values
+    cdef double total = 0
+    cdef Py_ssize_t place
+    for place in range(table.starts[i], table.starts[i + 1]):
+        total += values[place] * dense[table.columns[place]]
+    return total
+
+
+cdef inline double from_product(double squared_norms, double product) noexcept nogil:
+    """|x|² + |c|² - 2 x·c, or 0 where only round-off is left."""
+    cdef double squared = squared_norms - 2 * product
+    return 0 if squared < 1e-14 * squared_norms else squared
+
+
+cdef inline double squared_distance(
+    const Table* table, Py_ssize_t i, const double* point, double squared_norm
+) noexcept nogil:
+    """From row i to a point. Only sparse rows need the point's `squared_norm`."""
+    cdef Py_ssize_t d = table.d
+    if table.storage == DENSE_64:
+        return dense_sum(<const double*>table.values + i * d, point, NULL, d, True)
+    if table.storage == DENSE_32:
+        return dense_sum(<const float*>table.values + i * d, point, NULL, d, True)
+    return from_product(table.squared_norms[i] + squared_norm, sparse_dot(table, i, point))
+
+
+cdef inline double projection(
+    const Table* table, Py_ssize_t i, const double* anchor, const double* direction
+) noexcept nogil:
+    """(row i - anchor)·direction."""
+    cdef Py_ssize_t d = table.d
+    if table.storage == DENSE_64:
+        return dense_sum(<const double*>table.values + i * d, anchor, direction, d, False)
+    if table.storage == DENSE_32:
+        return dense_sum(<const float*>table.values + i * d, anchor, direction, d, False)
+    return sparse_dot(table, i, direction)
+
+
+cdef inline void dense_add(
+    const real* x, double weight, const double* anchor, double* sums, Py_ssize_t d
+) noexcept nogil:
+    cdef double terms[PARTIAL_SUMS]  # Staging them spares each row a check for overlap.
+    cdef Py_ssize_t block, c, j
+    for block in range(d // PARTIAL_SUMS):
+        c = block * PARTIAL_SUMS
+        for j in range(PARTIAL_SUMS):
+            terms[j] = weight * (x[c + j] - anchor[c + j])
+        for j in range(PARTIAL_SUMS):
+            sums[c + j] += terms[j]
+    c = d - d % PARTIAL_SUMS
+    for j in range(PARTIAL_SUMS - 1):
+        if c + j == d:
+            break
+        sums[c + j] += weight * (x[c + j] - anchor[c + j])
+
+
+cdef inline void add_row(
+    const Table* table, Py_ssize_t i, double weight, const double* anchor, double* sums
+) noexcept nogil:
+    """sums += weight·(row i - anchor)."""
+    cdef Py_ssize_t d = table.d, place
+    if table.storage == DENSE_64:
+        dense_add(<const double*>table.values + i * d, weight, anchor, sums, d)
+    elif table.storage == DENSE_32:
+        dense_add(<const float*>table.values + i * d, weight, anchor, sums, d)
+    else:
+        for place in range(table.starts[i], table.starts[i + 1]):
+            sums[table.columns[place]] += weight * (<const double*>table.values)[place]
+
+
+cdef inline void anchor_at(const Table* table, Py_ssize_t i, double* anchor) noexcept nogil:
+    """Copy a dense row. A sparse row's anchor is left alone, and should hold zeros."""
+    cdef Py_ssize_t d = table.d, c
+    if table.storage == DENSE_64:
+        for c in range(d):
+            anchor[c] = (<const double*>table.values)[i * d + c]
+    elif table.storage == DENSE_32:
+        for c in range(d):
+            anchor[c] = (<const float*>table.values)[i * d + c]
+
+
+cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
+    cdef double sums[PARTIAL_SUMS]
+    cdef double total = 0
+    cdef Py_ssize_t block, j
+    for j in range(PARTIAL_SUMS):
+        sums[j] = 0
+    for block in range(d // PARTIAL_SUMS):
+        for j in range(PARTIAL_SUMS):
+            sums[j] += a[block * PARTIAL_SUMS + j] * b[block * PARTIAL_SUMS + j]
+    for j in range(d - d % PARTIAL_SUMS, d):
+        total += a[j] * b[j]
+    for j in range(PARTIAL_SUMS):
+        total += sums[j]
+    return total
