@@ -1,7 +1,9 @@
 """Dask arrays as blocks of whole rows. Dask is imported only once the user has passed one."""
 
+import contextlib
+import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +67,17 @@ def task(function: Callable[..., Any], *arguments: Any) -> Any:
     import dask
 
     return dask.delayed(_on_one_thread)(function, *arguments)
+
+
+@contextlib.contextmanager
+def rows_numbered_from(start: int) -> Iterator[None]:
+    """Make an error about a block's row name its place in the whole array."""
+    try:
+        yield
+    except (TypeError, ValueError) as error:
+        message = re.sub(r"(?<=\brow )\d+", lambda row: str(int(row[0]) + start), str(error))
+        error.args = (message,)
+        raise
 
 
 def _on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hiercluster._dask import is_dask_array, with_known_shape
 from hiercluster._threads import start_crew
 from hiercluster._validation import is_sparse, refuse_masked
 from hiercluster.distance._groups import Indices, to_groups_in_slabs
@@ -51,7 +52,7 @@ def silhouette(
 
     Parameters
     ----------
-    X : array_like, DataFrame or sparse matrix of shape (n, d)
+    X : array_like, DataFrame, sparse matrix or Dask array of shape (n, d)
         Observations; or, with ``metric="precomputed"``, square or condensed distances.
     labels : array_like of shape (n,)
         Each row's cluster, as numbers or text. There must be from 2 to n - 1 clusters.
@@ -65,6 +66,10 @@ def silhouette(
     Silhouette
     """
     kwds.pop("n_jobs", None)  # scikit-learn's; `options` sets the threads here.
+    if is_dask_array(X):
+        from hiercluster._dask_silhouette import dask_silhouette
+
+        return dask_silhouette(X, labels, metric, kwds)
     prepared = prepare(X, metric, strict=True, **kwds)
     names, codes, counts = encode_labels(labels, prepared.n)
     n = prepared.n
@@ -193,7 +198,11 @@ def sample_rows(
     if not isinstance(size, Integral) or size < 1:
         raise ValueError(f"sample_size must be a positive whole number, not {size!r}.")
     kwds.pop("n_jobs", None)
-    n = prepare(X, metric, strict=True, **kwds).n  # So that an error names the row in all of X.
+    if is_dask_array(X):
+        X = with_known_shape(X)
+        n = len(X)
+    else:
+        n = prepare(X, metric, strict=True, **kwds).n  # So that an error names the row in all of X.
     _, codes, _ = encode_labels(labels, n)
     rows = as_random_state(random_state).permutation(n)[:size]
     if not 1 < (found := len(np.unique(codes[rows]))) < len(rows):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hiercluster._validation import as_floats, as_real_array, require_finite
+from hiercluster._validation import as_floats, as_real_array
 
 
 def as_count(value: Any, name: str, least: int = 1) -> int:
@@ -56,21 +56,34 @@ def require_enough_rows(n_rows: int, n_clusters: int) -> None:
         )
 
 
-def as_weights(sample_weight: object, n_rows: int) -> NDArray[np.float64] | None:
-    """One finite, non-negative weight per row, not all zero. None stays None."""
+def as_weights(
+    sample_weight: object, n_rows: int, *, may_be_all_zero: bool = False
+) -> NDArray[np.float64] | None:
+    """One finite, non-negative weight per row. None stays None."""
     if sample_weight is None:
         return None
     given = as_real_array(sample_weight, "sample_weight")
-    if given.shape not in ((), (n_rows,)):
-        raise ValueError(
-            f"sample_weight must hold one weight for each of the {n_rows} rows, but its shape is "
-            f"{given.shape}."
-        )
+    require_weights_shape(given.shape, n_rows)
     weights = np.array(np.broadcast_to(as_floats(given), n_rows), dtype=np.float64)
-    require_finite(weights, "sample_weight")
+    if not np.isfinite(weights).all():
+        row = int(np.isfinite(weights).argmin())
+        raise ValueError(f"sample_weight is {weights[row]} at row {row}. Weights must be finite.")
     if (weights < 0).any():
         row = int((weights < 0).argmax())
         raise ValueError(f"sample_weight has a negative weight ({weights[row]:g}) at row {row}.")
-    if n_rows and not weights.any():
-        raise ValueError("Every weight in sample_weight is zero. At least one must be positive.")
+    if not may_be_all_zero:
+        require_some_weight(weights.max())
     return weights
+
+
+def require_weights_shape(shape: tuple[int, ...], n_rows: int) -> None:
+    if shape not in ((), (n_rows,)):
+        raise ValueError(
+            f"sample_weight must hold one weight for each of the {n_rows} rows, but its shape is "
+            f"{shape}."
+        )
+
+
+def require_some_weight(weight: float) -> None:
+    if weight == 0:
+        raise ValueError("Every weight in sample_weight is zero. At least one must be positive.")

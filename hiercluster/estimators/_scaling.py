@@ -4,7 +4,6 @@ import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hiercluster._validation import Floats, is_sparse, require_choice
 
@@ -15,8 +14,8 @@ class Scaling(NamedTuple):
     """What `fit_scaling` learnt. Tables are floats, dense or CSR, and NaN is a gap."""
 
     kind: str | None = None
-    offset: NDArray[np.float64] | None = None
-    spread: NDArray[np.float64] | None = None
+    offset: Floats | None = None
+    spread: Floats | None = None
 
     def apply(self, X: Any) -> Any:
         """Return `X` scaled, in its own dtype. It is `X` itself only if there is no scaling."""
@@ -69,17 +68,20 @@ def unit_rows(X: Any) -> Any:
         squares = np.add.reduceat(np.square(unit.data, dtype=np.float64), starts)
         unit.data /= np.repeat(_or_one(np.sqrt(squares)), counts)
         return unit
-    # Dividing by the largest cell first keeps the squares from overflowing.
-    unit = X / _or_one(np.fmax.reduce(abs(X), axis=1, keepdims=True))
-    squares = np.nansum(np.square(unit), axis=1, keepdims=True, dtype=np.float64)
-    unit /= _or_one(np.sqrt(squares))
+    lengths = np.sqrt(np.einsum("ij,ij->i", X, X, dtype=np.float64))
+    awkward = ~((lengths > 1e-30) & (lengths < 1e30))  # Gaps, zeros, overflow or underflow.
+    lengths[awkward] = 1
+    unit = X / lengths.astype(X.dtype)[:, None]
+    if awkward.any():
+        rows = X[awkward] / _or_one(np.fmax.reduce(abs(X[awkward]), axis=1, keepdims=True))
+        unit[awkward] = rows / _or_one(np.sqrt(np.nansum(rows * rows, axis=1, keepdims=True)))
     return unit
 
 
 def _mean_and_deviation(X: Floats, low: Floats, extent: Floats) -> tuple[Floats, Floats]:
-    shares = X - low  # From 0 to 1, a constant column is exactly 0 and no square overflows.
+    shares: Any = X - low  # From 0 to 1, a constant column is exactly 0 and no square overflows.
     shares /= extent
-    mean, deviation = np.asarray(shares.mean(axis=0)), np.asarray(shares.std(axis=0))
+    mean, deviation = shares.mean(axis=0), shares.std(axis=0)
     gappy = np.isnan(mean)
     if gappy.any():
         mean[gappy] = np.nanmean(shares[:, gappy], axis=0)

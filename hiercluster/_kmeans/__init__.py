@@ -1,0 +1,1 @@
+"""The algorithms behind the K-means estimators, on one machine and on Dask."""
