@@ -3,7 +3,7 @@
 
 from libc.math cimport fma
 
-from _hiercluster.compiler cimport VECTOR_REGISTERS
+from _hiercluster.compiler cimport VECTOR_REGISTERS, prefetch
 from _hiercluster.metrics.formulas cimport (
     DOUBTFUL,
     MOST_SUMS,
@@ -41,6 +41,7 @@ cdef enum:
     # So many rows, over so many coordinates, meet a strip while it is in the nearest cache.
     GROUP = 32
     DEPTH = 128
+    AHEAD = 16  # Coordinates that are fetched before they are needed.
     PARTIALS = 8192  # Sums that wait for the next coordinates.
     PANEL_CELLS = 1 << 16  # The part of a panel that stays cached while all rows pass.
 
@@ -82,6 +83,8 @@ cdef inline void tile(
                     )
         for step in range(work.depth // phases):
             k = step * phases + phase
+            for j in range(STRIP * sizeof(Cell) // 64):
+                prefetch(<const char*>(strip + (k + AHEAD) * STRIP) + 64 * j)
             for j in range(STRIP):
                 for i in range(n_rows):
                     a, b = rows[i * DEPTH + k], strip[k * STRIP + j]
