@@ -11,6 +11,10 @@ from numpy.typing import DTypeLike
 
 from hiercluster._options import options
 from hiercluster._validation import require_table
+from hiercluster.distance._metrics import canonical_name
+
+# Left to themselves, these metrics would estimate a different parameter from each block.
+_ESTIMATED = {"seuclidean": "V", "mahalanobis": "VI", "gower": "each column's range"}
 
 
 def is_dask_array(data: object) -> bool:
@@ -48,15 +52,13 @@ def with_known_shape(X: Any) -> Any:
     return X.copy().compute_chunk_sizes() if np.isnan(X.shape).any() else X
 
 
-def row_blocks(X: Any, *, persist: bool = False) -> Blocks:
-    """Cut a table into whole rows. `persist` keeps them on the workers, for repeated passes."""
+def row_blocks(X: Any) -> Blocks:
+    """Cut a table into whole rows."""
     X = with_known_shape(X)
     require_table(X.shape)
     if X.shape[0] == 0:
         raise ValueError(f"X has no rows (shape={X.shape}).")
     X = X.rechunk({1: -1})
-    if persist:
-        X = X.persist()
     sizes = X.chunks[0]
     parts = [part for part, size in zip(X.to_delayed().ravel(), sizes, strict=True) if size]
     return Blocks(parts, np.cumsum([0, *filter(None, sizes)]).tolist())
@@ -69,13 +71,24 @@ def task(function: Callable[..., Any], *arguments: Any) -> Any:
     return dask.delayed(_on_one_thread)(function, *arguments)
 
 
+def require_blockwise_metric(metric: Any, keywords: dict[str, Any]) -> None:
+    if metric == "precomputed":
+        raise ValueError("metric='precomputed' needs distances in memory, not in a Dask array.")
+    name = "" if callable(metric) else canonical_name(metric)
+    if name in _ESTIMATED and keywords.get(_ESTIMATED[name]) is None:
+        raise ValueError(
+            f"metric={name!r} estimates {_ESTIMATED[name]} from all the rows, which the blocks of "
+            "a Dask array cannot do. Give the parameter, or compute the array first."
+        )
+
+
 @contextlib.contextmanager
-def rows_numbered_from(start: int) -> Iterator[None]:
-    """Make an error about a block's row name its place in the whole array."""
+def rows_numbered(numbers: Any) -> Iterator[None]:
+    """Make an error about a block's row name its place in the whole array, `numbers[row]`."""
     try:
         yield
     except (TypeError, ValueError) as error:
-        message = re.sub(r"(?<=\brow )\d+", lambda row: str(int(row[0]) + start), str(error))
+        message = re.sub(r"(?<=\brow )\d+", lambda row: str(numbers[int(row[0])]), str(error))
         error.args = (message,)
         raise
 

@@ -6,19 +6,15 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from hiercluster._dask import row_blocks, rows_numbered_from, task
+from hiercluster._dask import require_blockwise_metric, row_blocks, rows_numbered, task
 from hiercluster._silhouette import Silhouette, encode_labels, from_sums
 from hiercluster._threads import start_crew
 from hiercluster.distance._groups import Indices, to_groups
-from hiercluster.distance._metrics import canonical_name
 from hiercluster.distance._prepared import prepare, prepare_against
-
-# Left to themselves, these would estimate different parameters from each block.
-_ESTIMATED = {"seuclidean": "V", "mahalanobis": "VI", "gower": None}
 
 
 def dask_silhouette(X: Any, labels: Any, metric: Any, keywords: dict[str, Any]) -> Silhouette:
-    _require_blockwise(metric, keywords)
+    require_blockwise_metric(metric, keywords)
     source = row_blocks(X)
     names, codes, counts = encode_labels(labels, source.starts[-1])
     pieces = np.split(codes, source.starts[1:-1])
@@ -38,21 +34,9 @@ def dask_silhouette(X: Any, labels: Any, metric: Any, keywords: dict[str, Any]) 
     return whole._replace(neighbor=names[whole.neighbor])
 
 
-def _require_blockwise(metric: Any, keywords: dict[str, Any]) -> None:
-    if metric == "precomputed":
-        raise ValueError("metric='precomputed' needs distances in memory, not in a Dask array.")
-    name = None if callable(metric) else canonical_name(metric)
-    if name in _ESTIMATED and keywords.get(keyword := _ESTIMATED[name] or "") is None:
-        remedy = f"Pass {keyword}" if keyword else "Scale the columns and use 'cityblock'"
-        raise ValueError(
-            f"metric={name!r} is estimated from all the rows, which no task on a Dask array sees. "
-            f"{remedy}."
-        )
-
-
 def _checked(rows: Any, start: int, measure: tuple[Any, dict[str, Any]]) -> Any:
     """So that a bad row is blamed under its own number, before it meets another block."""
-    with rows_numbered_from(start):
+    with rows_numbered(range(start, start + len(rows))):
         prepare(rows, measure[0], strict=True, **measure[1])
     return rows
 
@@ -60,7 +44,7 @@ def _checked(rows: Any, start: int, measure: tuple[Any, dict[str, Any]]) -> Any:
 def _sums_within(
     rows: Any, start: int, codes: Indices, n_clusters: int, measure: tuple[Any, dict[str, Any]]
 ) -> NDArray[np.float64]:
-    with rows_numbered_from(start), start_crew() as crew:
+    with rows_numbered(range(start, start + len(rows))), start_crew() as crew:
         points = prepare(rows, measure[0], strict=True, **measure[1])
         return to_groups(points, points, codes, n_clusters, "sum", crew).T
 

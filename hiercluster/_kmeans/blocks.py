@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from _hiercluster.kmeans.assignment import nearest_centres
 from _hiercluster.kmeans.rows import Rows, mean_and_variance, squared_errors
 from _hiercluster.kmeans.totals import cluster_means
-from hiercluster._dask import rows_numbered_from
+from hiercluster._dask import rows_numbered
 from hiercluster._kmeans.inputs import Centres, Geometry, as_table, dense_rows, refuse_non_finite
 from hiercluster._kmeans.lloyd import farthest, weighted_errors
 from hiercluster._kmeans.local import stand_in
@@ -49,12 +49,12 @@ def merge_groups(*parts: Groups) -> Groups:
 
 
 def on_table(function: Callable[..., Any], rows: Any, start: int, *arguments: Any) -> Any:
-    with rows_numbered_from(start):
+    with rows_numbered(range(start, start + rows.shape[0])):
         return function(as_table(rows), Names(), *arguments)
 
 
 def read_block(rows: Any, weights: Any, start: int, geometry: Geometry) -> Block:
-    with rows_numbered_from(start), start_crew() as crew:
+    with rows_numbered(range(start, start + rows.shape[0])), start_crew() as crew:
         table = geometry.apply(as_table(rows), Names())
         if not np.isfinite(mean_and_variance(Rows(table), crew)[1]):
             refuse_non_finite(table, Names())

@@ -107,7 +107,7 @@ def test_silhouettes_are_the_local_ones(metric):
     sampled = {"sample_size": 100, "random_state": 0, "metric": metric}
     expected = hc.silhouette_score(X, labels, **sampled)
     assert hc.silhouette_score(rows, labels, **sampled) == pytest.approx(expected)
-    with pytest.raises(ValueError, match="Pass V"):
+    with pytest.raises(ValueError, match="estimates V"):
         hc.silhouette(rows, labels, metric="seuclidean")
 
 

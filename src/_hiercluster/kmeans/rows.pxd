@@ -10,7 +10,7 @@ cdef enum Storage:
     SPARSE
 
 cdef enum:
-    PARTIAL_SUMS = 8
+    DOT_LANES = 16
 
 cdef struct Table:
     Storage storage
@@ -44,29 +44,39 @@ cdef inline double term(
     return x * (x if square else direction[c])
 
 
+cdef inline double sum_in_lanes(
+    const real* x, const double* anchor, const double* direction, Py_ssize_t d, bint square,
+    Py_ssize_t lanes,
+) noexcept nogil:
+    """The terms that fill whole blocks of `lanes`, which is the constant 8 or 16."""
+    cdef double sums[16]
+    cdef Py_ssize_t block, c, j
+    for j in range(lanes):
+        sums[j] = 0
+    for block in range(d // lanes):
+        c = block * lanes
+        for j in range(lanes):
+            sums[j] += term(x[c + j] - anchor[c + j], direction, c + j, square)
+    for j in range(lanes - 8):
+        sums[j] += sums[j + 8]
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
+
+
 cdef inline double dense_sum(
     const real* x, const double* anchor, const double* direction, Py_ssize_t d, bint square
 ) noexcept nogil:
     """(x - anchor)·direction, or |x - anchor|² if `square`. Fewer than 8 terms add in order."""
-    cdef double sums[PARTIAL_SUMS]
     cdef double total = 0
-    cdef Py_ssize_t block, c, j
-    if d >= PARTIAL_SUMS:
-        for j in range(PARTIAL_SUMS):
-            sums[j] = 0
-        for block in range(d // PARTIAL_SUMS):
-            c = block * PARTIAL_SUMS
-            for j in range(PARTIAL_SUMS):
-                sums[j] += term(x[c + j] - anchor[c + j], direction, c + j, square)
-        total = (
-            ((sums[0] + sums[4]) + (sums[2] + sums[6]))
-            + ((sums[1] + sums[5]) + (sums[3] + sums[7]))
-        )
-    c = d - d % PARTIAL_SUMS
-    for j in range(PARTIAL_SUMS - 1):
-        if c + j == d:
+    cdef Py_ssize_t c = 0, _
+    if d >= 32:
+        total, c = sum_in_lanes(x, anchor, direction, d, square, 16), d - d % 16
+    elif d >= 8:
+        total, c = sum_in_lanes(x, anchor, direction, d, square, 8), d - d % 8
+    for _ in range(15):  # The early exit keeps this from being vectorised at a loss.
+        if c == d:
             break
-        total += term(x[c + j] - anchor[c + j], direction, c + j, square)
+        total += term(x[c] - anchor[c], direction, c, square)
+        c += 1
     return total
 
 
@@ -112,19 +122,14 @@ cdef inline double projection(
 cdef inline void dense_add(
     const real* x, double weight, const double* anchor, double* sums, Py_ssize_t d
 ) noexcept nogil:
-    cdef double terms[PARTIAL_SUMS]  # Staging them spares each row a check for overlap.
-    cdef Py_ssize_t block, c, j
-    for block in range(d // PARTIAL_SUMS):
-        c = block * PARTIAL_SUMS
-        for j in range(PARTIAL_SUMS):
-            terms[j] = weight * (x[c + j] - anchor[c + j])
-        for j in range(PARTIAL_SUMS):
-            sums[c + j] += terms[j]
-    c = d - d % PARTIAL_SUMS
-    for j in range(PARTIAL_SUMS - 1):
-        if c + j == d:
-            break
-        sums[c + j] += weight * (x[c + j] - anchor[c + j])
+    cdef Py_ssize_t c
+    if d > 3:
+        for c in range(d):
+            sums[c] += weight * (x[c] - anchor[c])
+        return
+    for c in range(3):  # Too short to pay for the vector loop's checks.
+        if c < d:
+            sums[c] += weight * (x[c] - anchor[c])
 
 
 cdef inline void add_row(
@@ -153,16 +158,16 @@ cdef inline void anchor_at(const Table* table, Py_ssize_t i, double* anchor) noe
 
 
 cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    cdef double sums[PARTIAL_SUMS]
+    cdef double sums[DOT_LANES]
     cdef double total = 0
     cdef Py_ssize_t block, j
-    for j in range(PARTIAL_SUMS):
+    for j in range(DOT_LANES):
         sums[j] = 0
-    for block in range(d // PARTIAL_SUMS):
-        for j in range(PARTIAL_SUMS):
-            sums[j] += a[block * PARTIAL_SUMS + j] * b[block * PARTIAL_SUMS + j]
-    for j in range(d - d % PARTIAL_SUMS, d):
+    for block in range(d // DOT_LANES):
+        for j in range(DOT_LANES):
+            sums[j] += a[block * DOT_LANES + j] * b[block * DOT_LANES + j]
+    for j in range(d - d % DOT_LANES, d):
         total += a[j] * b[j]
-    for j in range(PARTIAL_SUMS):
-        total += sums[j]
+    for j in range(DOT_LANES // 4):
+        total += (sums[j] + sums[j + 8]) + (sums[j + 4] + sums[j + 12])
     return total
