@@ -1,4 +1,4 @@
-"""The two ways to avoid computing most distances, and when single linkage and thresholds use them."""
+"""When single linkage and threshold cuts use the k-d tree or the float32 screen."""
 
 from typing import NamedTuple
 
@@ -16,8 +16,8 @@ from hiercluster._threads import Crew
 from hiercluster._validation import Floats
 from hiercluster.distance._prepared import Prepared
 
-_LEAST_INDEXED_ROWS = 400
-_SEARCH_COST = 30  # Per point that the probe examines, in pairs of a plain pass.
+_LEAST_INDEXED_ROWS = 600
+_SEARCH_COST = 35  # Per point that the probe examines, in pairs of a plain pass.
 _LEAST_SCREENED_COLUMNS = 10
 
 
@@ -31,7 +31,7 @@ class PointIndex(NamedTuple):
 
 def index_points(prepared: Prepared, crew: Crew) -> PointIndex | None:
     """The index, or None if the metric or the data would defeat it."""
-    n, metric = prepared.n, prepared.metric
+    n, metric = prepared.n, prepared.metric or ""
     if n < _LEAST_INDEXED_ROWS or metric not in NORMS:
         return None
     X = prepared.data

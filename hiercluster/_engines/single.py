@@ -33,7 +33,8 @@ _PRIM_BYTES = 160  # Per point, the linkage matrix included.
 
 def single_from_distances(values: Floats, offsets: Indices, floor: float, crew: Crew) -> Matrix:
     """Pair i < j is `values[offsets[i] + j]`, or `floor` if that is more."""
-    return from_walk(*StoredPrim(values, offsets, floor, crew).grow())
+    order, heights = StoredPrim(values, offsets, floor, crew).grow()
+    return from_walk(order, heights)
 
 
 def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False) -> Matrix:
@@ -43,9 +44,10 @@ def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False
     if Z is not None:
         return Z
     try:
-        return from_walk(*choose_prim(prepared, crew).grow(), oriented)
+        order, heights = choose_prim(prepared, crew).grow()
     except FloatingPointError as error:
         raise prepared.undefined_pair(*error.args) from None
+    return from_walk(order, heights, oriented)
 
 
 def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim:
@@ -74,18 +76,11 @@ def by_boruvka(index: PointIndex, crew: Crew, oriented: bool = False) -> Matrix 
     if lengths.min(initial=1) < _LEAST_SAFE_SQUARE:
         return None
     heights = np.sqrt(lengths) if index.metric == "euclidean" else lengths.copy()
-    order = stable_order(heights)
-    heights = heights[order]
-    rises = np.ones(len(heights), bool)
-    np.greater(heights[1:], heights[:-1], out=rises[1:])
     rows = np.asarray(tree.order)
-    if len(heights) == n - 1 and tree.n == n and rises.all() and not oriented:
-        Z: Matrix = linkage_matrix(rows[ends.take(order, axis=0)], heights, False)
+    if len(heights) == n - 1 == tree.n - 1 and not oriented and np.diff(np.sort(heights)).all():
+        Z: Matrix = linkage_matrix(rows[ends], heights, True)
         return Z
-    levels = np.empty(len(heights), np.intc)
-    levels[order] = np.cumsum(rises, dtype=np.intc) - 1
-    walk, walk_levels = walk_graph(ends, levels, rows, crew)
-    walk_heights = heights[rises][walk_levels]
+    walk, walk_heights = walk_graph(ends, heights, rows, crew)
     if tree.n < n:
         walk, walk_heights = _with_duplicates(walk, walk_heights, index.distinct_of)
     return from_walk(walk, walk_heights, oriented)
@@ -104,8 +99,7 @@ def _with_duplicates(
 
 def from_walk(order: Indices, heights: Matrix, oriented: bool = False) -> Matrix:
     """Each point merges with the cluster of the one that joined before it."""
-    pairs = np.empty((len(heights), 2), np.intp)
-    pairs[:, 0], pairs[:, 1] = order[:-1], order[1:]
+    pairs = order.repeat(2)[1:-1].reshape(-1, 2)
     Z: Matrix
     if oriented:
         by_height = stable_order(heights)

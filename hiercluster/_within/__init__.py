@@ -75,4 +75,4 @@ def cluster_within(
 
 def _is_one_row(X: Any) -> bool:
     shape = np.shape(X) if isinstance(X, (list, tuple)) and len(X) == 1 else getattr(X, "shape", ())
-    return len(shape) == 2 and shape[0] == 1
+    return len(shape) == 2 and shape[:1] == (1,)

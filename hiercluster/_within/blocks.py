@@ -74,7 +74,8 @@ class _Job:
 
     def _prepare(self, parts: list[Any]) -> Prepared:
         # NumPy's own concatenate would drop the masks, which must be refused.
-        return prepare(np.ma.concatenate(parts), self.metric, strict=True, **self.keywords)
+        rows = np.ma.concatenate(parts)  # type: ignore[no-untyped-call]
+        return prepare(rows, self.metric, strict=True, **self.keywords)
 
 
 @contextlib.contextmanager
@@ -117,7 +118,7 @@ def _cut_components(blocks: Blocks, components: Labels, row_bytes: int, job: _Jo
     """Gather whole components in batches of about a block, and return each row's leader."""
     sizes = np.bincount(components)
     _memory.require(lambda rows: 2 * row_bytes * rows, int(sizes.max()), "The largest component")
-    leaders = np.unique(components, return_index=True)[1][components]
+    leaders: Labels = np.unique(components, return_index=True)[1][components]
     gathered = np.where(sizes > 2, sizes, 0)
     batch_of = ((np.cumsum(gathered) - gathered) // max(blocks.sizes))[components]
     rows = np.flatnonzero(gathered[components])

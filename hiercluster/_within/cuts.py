@@ -44,7 +44,7 @@ def cut_components(
     """Each row's leader: the first row of its cluster."""
     members, sizes = np.argsort(components, kind="stable"), np.bincount(components)
     starts = np.cumsum(sizes) - sizes
-    leaders = members[starts][components]
+    leaders: Labels = members[starts][components]
     most = max(min(MOST_MEMBERS, math.sqrt(2 * _SMALL_GROUP_WORK / prepared.points.cost)), 2)
     small, code = (sizes > 2) & (sizes <= most), METHODS[method].code
     cut_groups(
@@ -90,4 +90,4 @@ class _Part(Prepared):
 def _is_narrower(prepared: Prepared, threshold: float) -> bool:
     """Whether the diagonal of the rows' box shows that all pairs are within the threshold."""
     X = prepared.data if prepared.metric in NORMS else None
-    return X is not None and bool(pdist([X.min(0), X.max(0)], prepared.metric)[0] <= threshold)
+    return X is not None and bool(pdist([X.min(0), X.max(0)], str(prepared.metric))[0] <= threshold)

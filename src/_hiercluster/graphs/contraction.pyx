@@ -107,11 +107,11 @@ cdef class Contraction:
                 best = dequeue(&self.queue)
                 while self.is_stale(best):
                     best = dequeue(&self.queue)
-                self.merge(best.newer, best.older, merged)
+                self.merge(best.first, best.second, merged)
                 height = best.value
                 if self.d:
                     height = sqrt(2 * height if self.method == WARD else height)
-                write_row(&rows[merged - n, 0], best.older, best.newer, height, self.size[merged])
+                write_row(&rows[merged - n, 0], best.second, best.first, height, self.size[merged])
                 if self.queue.size > self.queue_room:
                     self.drop_stale()
                 crew.progress = (merged - n) / <double>n
@@ -181,7 +181,7 @@ cdef class Contraction:
         return Candidate(total, a, b)
 
     cdef inline bint is_stale(self, Candidate entry) noexcept nogil:
-        return self.size[entry.newer] == 0 or self.size[entry.older] == 0
+        return self.size[entry.first] == 0 or self.size[entry.second] == 0
 
     cdef void drop_stale(self) noexcept nogil:
         cdef Py_ssize_t kept = 0, i

@@ -1,20 +1,25 @@
-# A queue of candidate merges that keeps the stale ones until they come up. It sifts as Python's
-# heapq does, since that decides scikit-learn's ties.
+# A priority queue that keeps stale entries until they come up. It sifts as Python's heapq does,
+# since that decides scikit-learn's ties.
+
+from libc.stdint cimport int64_t
 
 cdef struct Candidate:
     double value
-    int newer, older  # Clusters.
+    int first, second
 
 cdef struct Queue:
     Candidate* entries
     Py_ssize_t size
-    bint ranks_ties  # Whether equal values leave in order of their clusters.
+    bint ranks_ties  # Whether equal values leave in order of `first`, then `second`.
+
+
+cdef inline int64_t _rank(Candidate entry) noexcept nogil:
+    return (<int64_t>entry.first << 32) + entry.second
 
 
 cdef inline bint _precedes(const Queue* queue, Candidate a, Candidate b) noexcept nogil:
-    if queue.ranks_ties and a.value == b.value:
-        return a.newer < b.newer if a.newer != b.newer else a.older < b.older
-    return a.value < b.value
+    cdef bint ranks_first = _rank(a) < _rank(b)
+    return (a.value < b.value) | ((a.value == b.value) & ranks_first & queue.ranks_ties)
 
 
 cdef inline void _raise_to(
@@ -49,7 +54,7 @@ cdef inline void enqueue(Queue* queue, Candidate entry) noexcept nogil:
 
 
 cdef inline Candidate dequeue(Queue* queue) noexcept nogil:
-    cdef Candidate first = queue.entries[0]
+    cdef Candidate least = queue.entries[0]
     queue.size -= 1
     _replace(queue, 0, queue.entries[queue.size])
-    return first
+    return least

@@ -113,7 +113,8 @@ cdef class ProductScreen(Screen):
     cdef float limit_for(self, double distance) noexcept nogil:
         if distance < 0:
             return -INFINITY
-        return saturated(self.filtered.unit * distance * (distance if self.squares_distances else 1))
+        cdef double scaled = self.filtered.unit * distance
+        return saturated(scaled * distance if self.squares_distances else scaled)
 
 
 cdef inline float saturated(double value) noexcept nogil:

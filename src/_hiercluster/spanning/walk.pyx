@@ -1,71 +1,67 @@
 """Prim's order of the points, from a graph that holds every minimum spanning tree."""
 
-from libc.stdint cimport int64_t
+from libc.math cimport INFINITY
 
 import numpy as np
 
 from _hiercluster.buffers cimport Workspace
+from _hiercluster.compiler cimport prefetch
 from _hiercluster.crew cimport Crew
-from _hiercluster.keys cimport value_of
-from _hiercluster.linkage.heap cimport Heap, HeapEntry, heap_change, heap_pop, heap_push
-
-cdef enum:
-    INDEX_BITS = 31
+from _hiercluster.graphs.queue cimport Candidate, Queue, dequeue, enqueue
 
 cdef struct Link:
     int to
-    int level
+    double length
 
-cdef int UNSEEN = 2 ** 31 - 1, JOINED = -1
+cdef struct Place:
+    double gap  # Its least distance to the tree so far; minus infinity once it has joined.
+    Py_ssize_t first_link
+    int row
 
 
 def walk_graph(
-    const int[:, :] ends, const int[::1] levels, const Py_ssize_t[::1] rows, Crew crew not None
+    const int[:, :] ends, const double[:] lengths, const Py_ssize_t[::1] rows, Crew crew not None
 ):
-    """Return the rows in the order that they join, and the level of each but the first.
+    """Return the rows in the order that they join, and the gap of each but the first.
 
-    Edges join places in `rows`, which is a permutation. Levels rank the edges' lengths.
+    The edges connect all the places in `rows`, which is a permutation.
     """
     cdef Py_ssize_t n = rows.shape[0], n_edges = ends.shape[0], edge, place = 0, step, i
     cdef Workspace workspace = Workspace()
-    cdef Py_ssize_t* first = workspace.indices(n + 2, 0)
-    cdef Link* links = <Link*>workspace.empty(2 * n_edges, sizeof(Link))
-    cdef int* gap = <int*>workspace.empty(n, sizeof(int))
-    cdef Heap heap = Heap(<HeapEntry*>workspace.empty(n, sizeof(HeapEntry)), workspace.arange(n), 0)
-    order, joined_at = np.zeros(n, np.intp), np.empty(n - 1, np.intp)
-    cdef Py_ssize_t[::1] joined = order, level = joined_at
+    cdef Place* places = <Place*>workspace.zeros(n + 1, sizeof(Place))
+    cdef Link* links = <Link*>workspace.empty(2 * n_edges + 1, sizeof(Link))
+    cdef Queue queue = Queue(<Candidate*>workspace.empty(n_edges, sizeof(Candidate)), 0, True)
+    order, heights = np.zeros(n, np.intp), np.empty(n - 1)
+    cdef Py_ssize_t[::1] joined = order
+    cdef double[::1] height = heights
+    cdef Place* other
     cdef Link link
     with nogil:
         for edge in range(n_edges):
             for i in range(2):
-                first[ends[edge, i] + 2] += 1
+                places[ends[edge, i]].first_link += 1
         for i in range(n):
-            first[i + 2] += first[i + 1]
-            gap[i] = UNSEEN
+            places[i + 1].first_link += places[i].first_link
+            places[i].gap, places[i].row = INFINITY, rows[i]
             if rows[i] == 0:
                 place = i
         for edge in range(n_edges):
             for i in range(2):
-                links[first[ends[edge, i] + 1]] = Link(ends[edge, 1 - i], levels[edge])
-                first[ends[edge, i] + 1] += 1
+                places[ends[edge, i]].first_link -= 1
+                links[places[ends[edge, i]].first_link] = Link(ends[edge, 1 - i], lengths[edge])
+
         for step in range(n - 1):
-            gap[place] = JOINED
-            for i in range(first[place], first[place + 1]):
+            places[place].gap = -INFINITY
+            for i in range(places[place].first_link, places[place + 1].first_link):
                 link = links[i]
-                if link.level < gap[link.to]:
-                    if gap[link.to] == UNSEEN:
-                        heap_push(&heap, link.to, priority(link.level, rows[link.to]))
-                    else:
-                        heap_change(&heap, link.to, priority(link.level, rows[link.to]))
-                    gap[link.to] = link.level
-            place = heap.entries[0].item
-            heap_pop(&heap)
-            joined[step + 1], level[step] = rows[place], gap[place]
+                other = places + link.to
+                if link.length < other.gap:
+                    other.gap = link.length
+                    prefetch(links + other.first_link)
+                    enqueue(&queue, Candidate(other.gap, other.row, link.to))
+            while places[place].gap == -INFINITY:
+                place = dequeue(&queue).second
+            joined[step + 1], height[step] = places[place].row, places[place].gap
             if step % 4096 == 0:
                 crew.checkpoint()
-    return order, joined_at
-
-
-cdef inline double priority(int64_t level, int64_t row) noexcept nogil:
-    """Orders by level, then row. The offset keeps clear of subnormal numbers."""
-    return value_of((<int64_t>1 << 52) + (level << INDEX_BITS) + row)
+    return order, heights
