@@ -116,7 +116,7 @@ def choose_k(
     places = {
         "elbow": _elbow(counts, inertia),
         "silhouette": _greatest(silhouette),
-        "gap": None if gaps is None else _greatest(np.where(gaps > 0, gaps, np.nan)),
+        "gap": None if gaps is None else _greatest(gaps),
     }
     picks = {rule: int(counts[at]) for rule, at in places.items() if at is not None}
     n_sampled = None if sample is None else len(sample)
@@ -186,7 +186,7 @@ def _elbow(counts: Indices, inertia: Vector) -> int | None:
 
 
 def _greatest(values: Vector) -> int | None:
-    return None if np.isnan(values).all() else int(np.nanargmax(values))
+    return None if not np.nan_to_num(values).any() else int(np.nanargmax(values))
 
 
 def _format_for(values: Vector) -> str:

@@ -160,4 +160,4 @@ def _working_table(rows: Observations) -> Any:
 
 
 def _descend(planes: Planes, new: Observations) -> Any:
-    return planes.predict(_working_table(new)).astype(np.intp)
+    return np.array(planes.predict(_working_table(new)) if new.n else [], np.intp)

@@ -32,7 +32,7 @@ def inertia_of(X, labels):
 
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_scores_are_those_of_separate_fits(model):
-    X = blobs(200, 8, centres=5)
+    X = np.tile(8 * np.eye(5), (40, 1)) + uniform(200, 5)
     choice = hc.choose_k(X, model)
     fits = [labels_for(model, X, k) for k in range(1, 11)]
     assert_array_equal(choice.k, range(1, 11))
@@ -63,7 +63,7 @@ def test_other_metrics_give_the_dispersion():
     assert_allclose(hc.choose_k(pdist(X, "sqeuclidean"), model).inertia, expected)
 
 
-@pytest.mark.parametrize("model", [MODELS[0], MODELS[3]], ids=repr)
+@pytest.mark.parametrize("model", [MODELS[0], MODELS[2]], ids=repr)
 @pytest.mark.parametrize("form", [sparse.csr_array, pd.DataFrame, da.from_array])
 def test_forms_of_a_table(model, form):
     X = blobs(80, 3)

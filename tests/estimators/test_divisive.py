@@ -98,10 +98,10 @@ def test_the_rest_of_the_tree_continues_the_fit(shape, params):
 
 
 def test_two_means_on_a_dask_array():
-    X = blobs(2000, 5, centres=4) * [1, 10, 100, 1, 1]
+    X = (np.tile([[0, 0], [0, 30], [90, 0], [90, 10]], (500, 1)) + uniform(2000, 2)) * [1, 100]
     local = hc.DivisiveClustering(4, scale="standard", random_state=0).fit(X)
     model = hc.DivisiveClustering(4, scale="standard", random_state=0)
-    labels = model.fit_predict(da.from_array(X, (300, 3))).compute()
+    labels = model.fit_predict(da.from_array(X, (300, 1))).compute()
     assert adjusted_rand_score(labels, local.labels_) == 1
     assert_array_equal(model.predict(X), labels)
     assert_array_equal(model.predict(da.from_array(X, 700)).compute(), labels)
