@@ -40,9 +40,12 @@ def minkowski(tables: Tables, p: object = 2.0, w: object = None) -> Maker:
     if special := {1: cityblock, 2: euclidean, math.inf: chebyshev}.get(float(p)):
         return special(tables, w)
     # The C library's powers give SciPy's last bits, which matter only where distances tie.
-    ordinary = 0.1 <= float(p) <= 20 and w is None and tables.d > 1 and not tables.is_extreme
-    if ordinary and all(t.finite for t in tables.every) and not any(map(_may_tie, tables.training)):
-        return dense("QuickMinkowski", p=p, cost=50)
+    if w is None and not tables.is_extreme and all(table.finite for table in tables.every):
+        untied = tables.d > 1 and not any(map(_may_tie, tables.training))
+        if p in (3, 4, 5, 6, 7) and (untied or all(_has_exact_powers(t, p) for t in tables.every)):
+            return dense("WholeMinkowski", p=p, cost=3 + 400 / tables.d)
+        if untied and 0.1 <= float(p) <= 20:
+            return dense("QuickMinkowski", p=p, cost=50)
     return dense("Minkowski", tables.weights(w), p=p, cost=400)
 
 
@@ -50,6 +53,12 @@ def nan_euclidean(tables: Tables, w: object = None) -> Maker:
     tables.require_safe_squares()
     weights = tables.weights(w)
     return dense("NanEuclidean", weights, p=tables.total(weights), cost=2)
+
+
+def _has_exact_powers(table: Table, p: Real) -> bool:
+    if 2 * table.greatest > 2 ** (53 / float(p)):
+        return False
+    return bool(table.per_row(lambda rows: (rows == rows.round()).all(axis=1)).all())
 
 
 def _may_tie(table: Table) -> bool:

@@ -75,7 +75,7 @@ def test_weights(metric):
     assert_allclose(pdist(X, metric, **keywords), expected, rtol=1e-13, atol=1e-15)
 
 
-@pytest.mark.parametrize("p", [0.3, 1, 1.5, 2, 3, 12.5, np.inf])
+@pytest.mark.parametrize("p", [0.3, 1, 1.5, 2, 3, 4, 7, 12.5, np.inf])
 def test_minkowski_has_scipy_s_bits_where_distances_tie(p):
     for X in (ratings(50, 9), rounded(50, 9)):
         assert_scipy_s_bits(pdist(X, "minkowski", p=p), scipy_distance.pdist(X, "minkowski", p=p))

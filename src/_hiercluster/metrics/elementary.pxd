@@ -1,4 +1,4 @@
-# A logarithm and an exponential that vectorise, and give the same bits on every processor.
+# Functions that vectorise, and give the same bits on every processor.
 # Each is right to a few units in the last place.
 
 from libc.stdint cimport uint64_t
@@ -15,6 +15,12 @@ cdef inline double from_bits(uint64_t bits) noexcept nogil:
     cdef double value
     memcpy(&value, &bits, sizeof(double))
     return value
+
+
+cdef inline double whole_power(double x, int p) noexcept nogil:
+    """For p from 0 to 7."""
+    cdef double square = x * x
+    return (x if p & 1 else 1) * (square if p & 2 else 1) * (square * square if p & 4 else 1)
 
 
 cdef inline double logarithm(double x) noexcept nogil:

@@ -7,7 +7,7 @@
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, NAN, fabs, pow, sqrt
 
-from _hiercluster.metrics.elementary cimport exponential, logarithm
+from _hiercluster.metrics.elementary cimport exponential, logarithm, whole_power
 from _hiercluster.metrics.sets cimport SetMetric, set_distance
 
 ctypedef struct Euclidean:
@@ -27,6 +27,8 @@ ctypedef struct WeightedSqEuclidean:
 ctypedef struct WeightedCityblock:
     char unused
 ctypedef struct Minkowski:
+    char unused
+ctypedef struct WholeMinkowski:
     char unused
 ctypedef struct QuickMinkowski:
     char unused
@@ -63,6 +65,7 @@ ctypedef fused Formula:
     WeightedSqEuclidean
     WeightedCityblock
     Minkowski
+    WholeMinkowski
     QuickMinkowski
     BrayCurtis
     Canberra
@@ -146,6 +149,8 @@ cdef inline void accumulate_gap(
         sums[0] += w * fabs(gap)
     elif Formula is Minkowski:
         sums[0] += w * pow(fabs(gap), p)
+    elif Formula is WholeMinkowski:
+        sums[0] += whole_power(fabs(gap), <int>p)
     elif Formula is QuickMinkowski:
         sums[0] += (w if gap != 0 else 0) * exponential(p * logarithm(fabs(gap)))
     elif Formula is BrayCurtis:
@@ -196,7 +201,7 @@ cdef inline double finish(
         return one_minus_cosine((total + sums[apart] + a.last * b.last) / (a.size * b.size))
     elif Formula is WeightedEuclidean:
         return DOUBTFUL if out_of_range(total) else sqrt(total)
-    elif Formula is Minkowski:
+    elif Formula is Minkowski or Formula is WholeMinkowski:
         return DOUBTFUL if out_of_range(total) else pow(total, 1 / p)
     elif Formula is QuickMinkowski:
         return DOUBTFUL if out_of_range(total) else exponential(logarithm(total) / p)
@@ -222,8 +227,8 @@ cdef inline double finish(
 
 cdef inline bint may_doubt(Formula* tag) noexcept nogil:
     return (
-        Formula is WeightedEuclidean or Formula is Minkowski or Formula is QuickMinkowski
-        or Formula is NanCorrelation
+        Formula is WeightedEuclidean or Formula is Minkowski or Formula is WholeMinkowski
+        or Formula is QuickMinkowski or Formula is NanCorrelation
     )
 
 

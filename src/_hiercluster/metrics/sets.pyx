@@ -5,6 +5,7 @@ cimport cython
 from libc.stdint cimport uint64_t
 
 from _hiercluster.buffers cimport Workspace
+from _hiercluster.compiler cimport VECTOR_BYTES
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.points cimport PANEL_STEP, Panel, Points
 
@@ -25,6 +26,8 @@ cdef extern from * nogil:
 
 cdef enum:
     STRIP = PANEL_STEP  # In a strip, point j's word k is at [k * STRIP + j].
+    # The counts that stay in registers. Only the widest vectors have a popcount of their own.
+    LANES = 4 + (STRIP - 4) * (VECTOR_BYTES // 64)
 
 
 cdef inline uint64_t count_bits(uint64_t word) noexcept nogil:
@@ -135,12 +138,13 @@ cdef class SetPanel(Panel):
 cdef inline void count_strip(
     const uint64_t* row, const uint64_t* strip, Py_ssize_t n_words, double* shared
 ) noexcept nogil:
-    cdef uint64_t counts[STRIP]
-    cdef Py_ssize_t j, k
-    for j in range(STRIP):
-        counts[j] = 0
-    for k in range(n_words):
-        for j in range(STRIP):
-            counts[j] += count_bits(row[k] & strip[k * STRIP + j])
-    for j in range(STRIP):
-        shared[j] = <long long>counts[j]
+    cdef uint64_t counts[LANES]
+    cdef Py_ssize_t part, j, k
+    for part in range(STRIP // LANES):
+        for j in range(LANES):
+            counts[j] = 0
+        for k in range(n_words):
+            for j in range(LANES):
+                counts[j] += count_bits(row[k] & strip[k * STRIP + part * LANES + j])
+        for j in range(LANES):
+            shared[part * LANES + j] = <long long>counts[j]
