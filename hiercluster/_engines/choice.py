@@ -9,7 +9,6 @@ SpaceName = Literal["rows", "kd", "filtered"]
 
 MOST_KD_AXES = 64
 _SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
-_EXACT_TIES_BY_HEAP = 2048  # Only cached rows put centroid's and median's ties in SciPy's order.
 _LINEAR_MEMORY_FROM = 4000  # Points. Beyond this, cached rows must be clearly faster to win.
 
 
@@ -27,8 +26,6 @@ def choose_space(
         else method != "complete" and metric in _SQUARED_METRICS
     )
     if not (by_centroids or metric == "euclidean"):
-        return "rows"
-    if not METHODS[method].is_reducible and n <= _EXACT_TIES_BY_HEAP:
         return "rows"
 
     best: SpaceName = "rows"

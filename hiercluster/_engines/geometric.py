@@ -13,7 +13,9 @@ from hiercluster._engines.methods import Merges, Method
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
 
-EXACT_TIES_UP_TO = 50_000  # Replaying SciPy's arithmetic can take quadratic time.
+# Putting ties in SciPy's order can take quadratic time, so it is done up to these sizes.
+EXACT_TIES_BY_CHAIN = 50_000
+EXACT_TIES_BY_HEAP = 2048
 _LEAF_SIZE = 32
 _RUN_SIZE = 64
 _REGION_SIZE = 16_384
@@ -76,7 +78,7 @@ def _cell(tree: KDTree, node: int) -> NDArray[np.float64]:
 
 
 def _keeps_ties(method: Method, n: int) -> bool:
-    return method.is_reducible and n <= EXACT_TIES_UP_TO
+    return n <= (EXACT_TIES_BY_CHAIN if method.is_reducible else EXACT_TIES_BY_HEAP)
 
 
 def _require_room_for_tree(n: int, d: int) -> None:

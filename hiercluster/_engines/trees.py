@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _hiercluster.linkage.labelling import linkage_matrix
+from _hiercluster.linkage.space import TooManyTies
 from _hiercluster.neighbors.filter_rows import FILTERED_METRICS
-from _hiercluster.spaces.geometric import TooManyTies
 from _hiercluster.spaces.triangle import Triangle
 from hiercluster._engines.choice import choose_space
 from hiercluster._engines.geometric import merge_by_filter, merge_in_kd_tree, probe

@@ -4,7 +4,7 @@ from _hiercluster.linkage.forest cimport Forest
 from _hiercluster.linkage.formulas cimport Method
 
 cdef struct Neighbor:
-    Py_ssize_t cluster  # -1 if there is none.
+    Py_ssize_t cluster
     double distance
 
 
@@ -19,12 +19,15 @@ cdef class Space:
     cdef Py_ssize_t* successor  # The cluster it was merged into, as a union-find parent.
     cdef Py_ssize_t n_seekers
     cdef bint is_order_free  # Whether ties may fall in any valid order.
+    cdef double tie_margin  # If not 0, distances relatively this close must raise TooManyTies.
     cdef double progress_before  # The share of the job that came before the first merge.
 
     cdef int start(self, Py_ssize_t n, Method method, Crew crew) except -1
     cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil
     cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil
-    cdef int seek_all(self, Neighbor* found) except -1 nogil
+    cdef int seek_all(
+        self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
+    ) except -1 nogil
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil
     cdef void expect(self, Py_ssize_t x, bint is_imminent) noexcept nogil
     cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil

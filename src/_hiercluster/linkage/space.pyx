@@ -6,6 +6,10 @@ from _hiercluster.linkage.forest cimport Merge, size_of
 from _hiercluster.metrics.addresses cimport address_of
 
 
+class TooManyTies(Exception):
+    """Only the space of cached rows would settle these ties as SciPy does, or as soon."""
+
+
 cdef class Space:
     cdef int start(self, Py_ssize_t n, Method method, Crew crew) except -1:
         self.workspace = Workspace()
@@ -28,9 +32,15 @@ cdef class Space:
         """The nearest of the clusters that x answers for. One of each pair answers for it."""
         raise NotImplementedError
 
-    cdef int seek_all(self, Neighbor* found) except -1 nogil:
-        """`seek` for each live cluster below `n_seekers`."""
-        raise NotImplementedError
+    cdef int seek_all(
+        self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
+    ) except -1 nogil:
+        """`seek` for these clusters. `found` is by cluster."""
+        cdef Py_ssize_t i
+        for i in range(count):
+            self.seek(clusters[i], &found[clusters[i]])
+            self.crew.checkpoint()
+        return 0
 
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil:
         """List the clusters that answer for the new cluster y, and have found none as near."""

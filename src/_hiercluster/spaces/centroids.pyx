@@ -15,6 +15,9 @@ from _hiercluster.scans cimport SCAN_LANES
 
 import numpy as np
 
+cdef enum:
+    FEW_AXES = 8
+
 cdef struct Frame:
     double shift, scale
 
@@ -34,7 +37,8 @@ cdef class Centroids:
         self.of = <Centroid*>self.workspace.empty(n, sizeof(Centroid))
         for i in range(n):
             self.of[i] = Centroid(i, 0, 1, 0)
-        self.offsets = <double*>self.workspace.empty((n // 2 + 1) * self.d, sizeof(double))
+        n_offsets = 1 + (n if self.d <= FEW_AXES else n // 2)
+        self.offsets = <double*>self.workspace.empty(n_offsets * self.d, sizeof(double))
         memset(self.offsets, 0, self.d * sizeof(double))
         self.n_offsets = 1
         self.spare_offsets = <int*>self.workspace.empty(n // 2, sizeof(int))
@@ -65,7 +69,9 @@ cdef class Centroids:
         if added.size > kept.size:
             kept, added, share = added, kept, 1 - share
         cdef int offset = kept.offset or added.offset
-        if offset == 0 and self.n_spare:
+        if self.d <= FEW_AXES:  # Beside its neighbours' offsets, which are wanted with it.
+            offset = 1 + kept.anchor
+        elif offset == 0 and self.n_spare:
             self.n_spare -= 1
             offset = self.spare_offsets[self.n_spare]
         elif offset == 0:

@@ -8,11 +8,12 @@ nearest, it is made anew by a matrix product, along with others that are likely 
 cimport cython
 from libc.float cimport FLT_MAX
 from libc.math cimport INFINITY, sqrt
+from libc.stdint cimport uint64_t
 
+from _hiercluster.compiler cimport lowest_bit
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.forest cimport merge_of
 from _hiercluster.linkage.formulas cimport Method, is_reducible, merged_distance, share_of_x
-from _hiercluster.linkage.space cimport Neighbor
 from _hiercluster.linkage.union_find cimport find_root
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.metrics.products cimport PANEL_WIDTH, PRODUCT_ROWS
@@ -25,8 +26,16 @@ import numpy as np
 
 cdef enum:
     LENGTH = 30
+    LIKELY_NEXT = 4  # Entries of a failed list, one of which the chain will probably go to.
+    FEW_LEFT = 3
+    VALUES_PER_ROW = 200_000  # The more there is to read, the more rows should share the reading.
 
 cdef double ROUNDED_DOWN = 1 - 2.0 ** -20
+
+cdef enum State:
+    MEASURED
+    DERIVED
+    ENLISTED
 
 # Every live cluster costs at least `rest`, or the bound of an entry that has been merged into it.
 # Where heights may fall, that covers only clusters whose node is below `epoch`.
@@ -34,9 +43,8 @@ cdef struct List:
     Candidate entries[LENGTH]
     int count, epoch
     float rest
-    bint is_derived
+    State state
 
-STATS = {}
 
 @cython.final
 cdef class FilteredSpace(GeometricSpace):
@@ -47,10 +55,9 @@ cdef class FilteredSpace(GeometricSpace):
     cdef int* visit_entry  # and where that pass keeps it.
     cdef Py_ssize_t n_passes
     cdef Py_ssize_t* merged  # By merge, the cluster that it made.
-    cdef Py_ssize_t next_to_check
+    cdef Py_ssize_t lowest
     cdef Py_ssize_t* doubtful
     cdef Py_ssize_t n_doubtful
-    cdef Py_ssize_t s_batches, s_rows, s_weighs
 
     def __init__(self, X, str metric, Method method, Points points, Crew crew):
         cdef Py_ssize_t n = X.shape[0], count = 0, x, k
@@ -82,14 +89,11 @@ cdef class FilteredSpace(GeometricSpace):
         with nogil:
             for x in range(count):
                 first = &self.lists[clusters[x]]
-                first.count, first.epoch, first.is_derived = 0, n + self.forest.n_merges, False
+                first.count, first.epoch, first.state = 0, n + self.forest.n_merges, MEASURED
                 for k in range(shortlists.read(x, entries, &first.rest)):
-                    add_entry(first, Candidate(max(entries[k].bound, 0), clusters[entries[k].point]))
+                    entries[k] = Candidate(max(entries[k].bound, 0), clusters[entries[k].point])
+                    add_entry(first, entries[k])
                 first.rest = max(first.rest, 0)
-
-    cdef int finish(self) except -1:
-        STATS.update(b=self.s_batches, r=self.s_rows, w=self.s_weighs)
-        return GeometricSpace.finish(self)
 
     cdef inline float cost_of(self, double distance) noexcept nogil:
         """Rounded down."""
@@ -99,19 +103,13 @@ cdef class FilteredSpace(GeometricSpace):
     cdef inline double distance_of(self, double cost) noexcept nogil:
         return cost / self.cost_unit if self.form == MEAN_SQUARE else sqrt(cost / self.cost_unit)
 
+    cdef inline float cost_after(self, float cost, double move) noexcept nogil:
+        return self.cost_of(max(self.distance_of(cost) - move, 0))
+
     cdef inline double limit_of(self, Query* query) noexcept nogil:
         """The cost beyond which a cluster is out of reach."""
         cdef double reach = query.reach
         return min(self.cost_unit * reach * (1 if self.form == MEAN_SQUARE else reach), FLT_MAX)
-
-    cdef int seek_all(self, Neighbor* found) except -1 nogil:
-        """One at a time, since any may need a new list."""
-        cdef Py_ssize_t x
-        for x in range(self.n if self.columns.n_live > 1 else 0):
-            if self.node[x] >= 0:
-                self.seek(x, &found[x])
-                self.crew.checkpoint()
-        return 0
 
     cdef int search(self, Query* query, int worker) except -1 nogil:
         cdef List* own = &self.lists[query.x]
@@ -159,7 +157,6 @@ cdef class FilteredSpace(GeometricSpace):
             if self.visit[y] != self.n_passes:
                 self.visit[y] = self.n_passes
                 entries[first].bound = self.cost_of(self.weigh(query, y))
-                self.s_weighs += 1
         return own.rest > self.limit_of(query) and query.n_contenders > 0
 
     cdef int weigh_whole_row(self, Query* query, List* own) except -1 nogil:
@@ -181,62 +178,68 @@ cdef class FilteredSpace(GeometricSpace):
 
     cdef int renew(self, Py_ssize_t x) except -1 nogil:
         """Make new lists for x, which comes first in the batch, and for others."""
-        cdef Py_ssize_t i, y, size = 1
-        cdef Py_ssize_t* batch = self.columns.batch
-        cdef Py_ssize_t room = ROOM
-        batch[0] = x
-        self.lists[x].is_derived = False
-        while size < room and self.n_doubtful:
+        cdef Py_ssize_t room = min(1 + self.columns.n_live * self.columns.d // VALUES_PER_ROW, MAX_BATCH)
+        cdef Py_ssize_t i, y
+        if room > PRODUCT_ROWS:
+            room -= room % PRODUCT_ROWS
+        self.columns.batch_size = 0
+        self.enlist(x)
+        for i in range(min(self.lists[x].count, LIKELY_NEXT)):
+            self.enlist_if_spent(self.lists[x].entries[i].point, room)
+        while self.columns.batch_size < room and self.n_doubtful:
             self.n_doubtful -= 1
             y = self.doubtful[self.n_doubtful]
-            if self.node[y] >= 0 and self.lists[y].is_derived:
-                self.lists[y].is_derived = False
-                batch[size] = y
-                size += 1
-        for i in range(LOOK):
-            if size >= room:
-                break
-            y = self.next_to_check
-            self.next_to_check = (y + 1) % self.n
-            if y != x and self.node[y] == y and self.first_twin[y] == y and self.is_spent(y):
-                batch[size] = y
-                size += 1
-        self.columns.batch_size = size
-        self.s_batches += 1
-        self.s_rows += size
+            if self.node[y] >= 0 and self.lists[y].state == DERIVED:
+                self.enlist(y)
+        # Chains start at the lowest live clusters, and go on to their neighbours.
+        while self.node[self.lowest] < 0:
+            self.lowest += 1
+        for y in range(self.lowest, min(self.lowest + 2 * room, self.n)):
+            if self.columns.batch_size < room and self.node[y] >= 0 and self.columns.holds(y):
+                if not self.enlist_if_spent(y, room) and self.lists[y].count:
+                    self.enlist_if_spent(self.lists[y].entries[0].point, room)
+
         self.columns.bound_batch()
-        if size > 3 and self.columns.threads > 1:
-            return self.crew.run(select_task, <void*>self, size)
-        for i in range(size):
+        if self.columns.batch_size > 5 and self.columns.threads > 1:
+            return self.crew.run(select_task, <void*>self, self.columns.batch_size)
+        for i in range(self.columns.batch_size):
             self.select(i)
         return 0
 
-    cdef bint is_spent(self, Py_ssize_t x) noexcept nogil:
-        """Whether nearly all of x's candidates have merged since they were listed."""
+    cdef void enlist(self, Py_ssize_t x) noexcept nogil:
+        self.lists[x].state = ENLISTED
+        self.columns.batch[self.columns.batch_size] = x
+        self.columns.batch_size += 1
+
+    cdef bint enlist_if_spent(self, Py_ssize_t x, Py_ssize_t room) noexcept nogil:
+        """A list is spent when nearly all its candidates have merged since it was made."""
+        x = find_root(self.successor, x)
         cdef List* own = &self.lists[x]
         cdef Py_ssize_t k, unchanged = 0
+        if self.columns.batch_size >= room or own.state == ENLISTED:
+            return False
         for k in range(own.count):
             unchanged += 0 <= self.node[own.entries[k].point] < own.epoch
-        return unchanged < SPENT
+            if unchanged == FEW_LEFT:
+                return False
+        self.enlist(x)
+        return True
 
     cdef void select(self, Py_ssize_t i) noexcept nogil:
         """Make the list of the batch's i-th cluster from its row of costs."""
-        cdef Py_ssize_t n_panels = self.columns.n_panels(), panel, k, j
-        cdef const float* least = self.columns.least_costs + i * n_panels
-        cdef const float* costs = self.columns.costs + i * self.columns.stride
         cdef List* own = &self.lists[self.columns.batch[i]]
-        cdef List panels
-        panels.count, panels.rest = 0, INFINITY
-        for panel in range(n_panels):
-            if least[panel] < panels.rest:
-                add_entry(&panels, Candidate(least[panel], panel))
-        own.count, own.rest, own.epoch = 0, panels.rest, self.n + self.forest.n_merges
-        for k in range(panels.count):
-            panel = panels.entries[k].point
-            if least[panel] >= own.rest:
-                break
-            for j in range(panel * PANEL_WIDTH, (panel + 1) * PANEL_WIDTH):
-                if costs[j] < own.rest and self.columns.cluster_at[j] >= 0:
+        cdef const float* costs = self.columns.costs + i * self.columns.stride
+        cdef const float* least = self.columns.least_costs + i * self.columns.n_panels()
+        cdef Py_ssize_t panel, j
+        cdef uint64_t flags
+        own.count, own.epoch, own.state = 0, self.n + self.forest.n_merges, MEASURED
+        own.rest = self.columns.threshold(i)
+        for panel in range(self.columns.n_panels()):
+            flags = self.columns.flags_below(i, panel, own.rest) if least[panel] < own.rest else 0
+            while flags:
+                j = panel * PANEL_WIDTH + lowest_bit(flags)
+                flags &= flags - 1
+                if self.columns.cluster_at[j] >= 0:
                     add_entry(own, Candidate(costs[j], self.columns.cluster_at[j]))
 
     cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
@@ -268,20 +271,20 @@ cdef class FilteredSpace(GeometricSpace):
         cdef double rest_x = max(self.distance_of(first.rest), height)
         cdef double rest_y = max(self.distance_of(second.rest), height)
         cdef Py_ssize_t k, z
-        whole.count, whole.is_derived = 0, True
+        cdef float from_y
+        whole.count, whole.state = 0, DERIVED
         whole.rest = self.cost_of(
             min(
                 merged_distance(self.method, rest_x, rest_y, height, nx, ny, 1),
                 merged_distance(self.method, rest_x, rest_y, height, nx, ny, self.n),
             )
         )
+        # The last pass has marked the second list's entries.
         for k in range(first.count):
-            z = first.entries[k].point
+            z, from_y = first.entries[k].point, second.rest
             if self.visit[z] == self.n_passes:
-                self.visit[z] = 0
-                self.add_derived(y, z, first.entries[k].bound, second.entries[self.visit_entry[z]].bound, nx, ny, height)
-            else:
-                self.add_derived(y, z, first.entries[k].bound, second.rest, nx, ny, height)
+                self.visit[z], from_y = 0, second.entries[self.visit_entry[z]].bound
+            self.add_derived(y, z, first.entries[k].bound, from_y, nx, ny, height)
         for k in range(second.count):
             z = second.entries[k].point
             if self.visit[z] == self.n_passes:
@@ -311,19 +314,14 @@ cdef class FilteredSpace(GeometricSpace):
         whole.count, whole.epoch, whole.rest = 0, now, 0
         if now - old.epoch > LENGTH // 2 or 8 * move > height:
             return
-        whole.rest = self.cost_of(max(self.distance_of(old.rest) - move, 0))
+        whole.rest = self.cost_after(old.rest, move)
         for k in range(old.count):
             z = old.entries[k].point
             if 0 <= self.node[z] < old.epoch:
-                add_entry(whole, Candidate(self.cost_of(max(self.distance_of(old.entries[k].bound) - move, 0)), z))
+                add_entry(whole, Candidate(self.cost_after(old.entries[k].bound, move), z))
         for k in range(old.epoch, now - 1):
             add_entry(whole, Candidate(0, self.merged[k - self.n]))
 
-
-cdef Py_ssize_t ROOM = 24, LOOK = 32, SPENT = 1
-def tune(a, b, c):
-    global ROOM, LOOK, SPENT
-    ROOM, LOOK, SPENT = a, b, c
 
 cdef int select_task(void* space, Py_ssize_t i, int worker) except -1 nogil:
     (<FilteredSpace>space).select(i)

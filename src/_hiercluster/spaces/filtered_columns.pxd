@@ -1,3 +1,5 @@
+from libc.stdint cimport uint64_t
+
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.neighbors.filter_rows cimport FilterRows
@@ -37,4 +39,7 @@ cdef class FilteredColumns:
     cdef void merge(self, Py_ssize_t x, Py_ssize_t y) noexcept nogil
     cdef void rename(self, Py_ssize_t x, Py_ssize_t y) noexcept nogil
     cdef int bound_batch(self) except -1 nogil
+    cdef bint holds(self, Py_ssize_t x) noexcept nogil
+    cdef float threshold(self, Py_ssize_t i) noexcept nogil
+    cdef uint64_t flags_below(self, Py_ssize_t i, Py_ssize_t panel, float limit) noexcept nogil
     cdef Py_ssize_t n_panels(self) noexcept nogil

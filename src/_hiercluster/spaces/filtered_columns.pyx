@@ -6,15 +6,18 @@ A cost is `filtered.unit` times the linkage distance, squared if the metric is e
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
 from _hiercluster.metrics.products cimport PANEL_WIDTH, dot_products, packed_point
 
 cdef enum:
+    LANES = 32
     TASK_PRODUCTS = 1 << 22
     SURELY_WORTH_THREADS = 1 << 23
 
+cdef uint32_t BITS[32]
+BITS[:] = [1 << bit for bit in range(32)]
 cdef float ROUNDED_DOWN = 1 - 2.0 ** -20
 
 
@@ -51,6 +54,42 @@ cdef class FilteredColumns:
 
     cdef Py_ssize_t n_panels(self) noexcept nogil:
         return (self.width + PANEL_WIDTH - 1) // PANEL_WIDTH
+
+    cdef bint holds(self, Py_ssize_t x) noexcept nogil:
+        """Whether a live cluster has a column, as all do but twins that wait their turn."""
+        return self.column_of[x] >= 0
+
+    cdef float threshold(self, Py_ssize_t i) noexcept nogil:
+        """A cost that about twenty of the batch's i-th row are below."""
+        cdef float lanes[LANES]
+        cdef const float* values = self.least_costs + i * self.n_panels()
+        cdef Py_ssize_t count = self.n_panels(), group, j, k
+        cdef float value, best = INFINITY
+        cdef int rank
+        if count < 2 * LANES:
+            values, count = self.costs + i * self.stride, count * PANEL_WIDTH
+        for j in range(LANES):
+            lanes[j] = values[count - LANES + j] if j >= LANES - count % LANES else INFINITY
+        for group in range(count // LANES):
+            for j in range(LANES):
+                value = values[group * LANES + j]
+                lanes[j] = value if value < lanes[j] else lanes[j]
+        for k in range(LANES):
+            rank = 0
+            for j in range(LANES):
+                rank += lanes[j] < lanes[k]
+            value = lanes[k] if rank >= LANES // 2 else INFINITY
+            best = value if value < best else best
+        return best
+
+    cdef uint64_t flags_below(self, Py_ssize_t i, Py_ssize_t panel, float limit) noexcept nogil:
+        cdef const float* costs = self.costs + i * self.stride + panel * PANEL_WIDTH
+        cdef uint32_t low = 0, high = 0
+        cdef Py_ssize_t j
+        for j in range(32):
+            low |= BITS[j] & -<uint32_t>(costs[j] < limit)
+            high |= BITS[j] & -<uint32_t>(costs[32 + j] < limit)
+        return <uint64_t>high << 32 | low
 
     cdef void merge(self, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
         """y's column is rewritten only if it is still live at the next batch."""

@@ -1,6 +1,6 @@
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method
-from _hiercluster.linkage.space cimport Space
+from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.spaces.centroids cimport Centroids
 from _hiercluster.spaces.farthest cimport Farthest
@@ -48,6 +48,7 @@ cdef class GeometricSpace(Space):
     cdef double widened(self, Py_ssize_t x, double ceiling) noexcept nogil
     cdef double estimate(self, Py_ssize_t x, Py_ssize_t y, double enough) except? -1 nogil
     cdef double weigh(self, Query* query, Py_ssize_t y) except? -1 nogil
+    cdef int seek_on(self, Py_ssize_t x, Neighbor* found, int worker) except -1 nogil
     cdef Query* ask(self, Py_ssize_t x, int worker) except NULL nogil
 
     # What an index provides.

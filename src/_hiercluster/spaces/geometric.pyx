@@ -12,21 +12,18 @@ from libc.math cimport INFINITY, sqrt
 
 from _hiercluster.linkage.forest cimport merge_of, size_of
 from _hiercluster.linkage.formulas cimport COMPLETE, WARD, is_reducible, share_of_x
-from _hiercluster.linkage.space cimport Neighbor
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.spaces.centroids cimport Centroid
 
 import numpy as np
 
+from _hiercluster.linkage.space import TooManyTies
 from _hiercluster.neighbors.duplicates import first_equal_rows
 
 cdef enum:
     FEW_AXES = 32
-    SEEKS_PER_TASK = 1024
 
-
-class TooManyTies(Exception):
-    """The space of cached rows would settle these ties sooner."""
+cdef double HEAP_TIE_MARGIN = 1e-8  # Well above SciPy's noise at the sizes where ties must match.
 
 
 cdef class GeometricSpace(Space):
@@ -60,6 +57,10 @@ cdef class GeometricSpace(Space):
         if self.form == FARTHEST:
             self.farthest = Farthest()
             self.farthest.start(&self.forest, self.centroids.doubles, d)
+        elif points is not None and not is_reducible(method):
+            self.tie_margin = self.relative_noise = HEAP_TIE_MARGIN
+            if has_twins(self):
+                raise TooManyTies
         elif points is not None:
             self.replay = Replay()
             self.replay.start(method, &self.forest, self.first_twin, crew)
@@ -123,7 +124,7 @@ cdef class GeometricSpace(Space):
     cdef int search(self, Query* query, int worker) except -1 nogil:
         """`weigh` every cluster within reach.
 
-        Under a reducible method, a cluster that has no rival may be listed without its distance.
+        A cluster that has no rival may be listed unweighed. Only the heap reads its distance.
         """
         raise NotImplementedError
 
@@ -147,13 +148,24 @@ cdef class GeometricSpace(Space):
 
     cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil:
         """A cluster answers for all that were live when it last sought."""
-        return seek_on(self, x, found, 0)
+        return self.seek_on(x, found, 0)
 
-    cdef int seek_all(self, Neighbor* found) except -1 nogil:
-        cdef Seeking seeking = Seeking(<void*>self, found)
-        if self.forest.n_merges == self.n - 1:
-            return 0
-        return self.crew.run(seek_task, &seeking, (self.n + SEEKS_PER_TASK - 1) // SEEKS_PER_TASK)
+    cdef int seek_on(self, Py_ssize_t x, Neighbor* found, int worker) except -1 nogil:
+        cdef Query* query = self.ask(x, worker)
+        cdef Py_ssize_t k, n_close = 0
+        found[0] = Neighbor(-1, INFINITY)
+        for k in range(query.n_contenders):
+            prefer(found, query.contenders[k].cluster, query.contenders[k].distance, -2)
+        if found.cluster < 0:
+            refuse_changed_input(self, x)
+        if self.tie_margin:
+            for k in range(query.n_contenders):
+                if query.contenders[k].distance <= query.reach:
+                    n_close += 1
+            if n_close > 1:
+                with gil:
+                    raise TooManyTies
+        return 0
 
     cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil:
         return self.estimate(x, y, INFINITY)
@@ -267,7 +279,7 @@ cdef Py_ssize_t decide(GeometricSpace space, Query* query, Py_ssize_t previous) 
         prefer(&best, y, space.replay.exact(space.node[query.x], space.node[y]), previous)
     if space.replay is not None:
         charge_for_ties(space, count)
-    return best.cluster if best.cluster >= 0 else any_other(space, query.x)
+    return best.cluster if best.cluster >= 0 else refuse_changed_input(space, query.x)
 
 
 cdef inline void prefer(
@@ -291,34 +303,9 @@ cdef int charge_for_ties(GeometricSpace space, Py_ssize_t n_contenders) except -
     return 0
 
 
-cdef Py_ssize_t any_other(GeometricSpace space, Py_ssize_t x) except -1 nogil:
+cdef Py_ssize_t refuse_changed_input(GeometricSpace space, Py_ssize_t x) except -1 nogil:
     with gil:
         raise RuntimeError("The observations changed while they were being clustered.")
-
-
-cdef struct Seeking:
-    void* space
-    Neighbor* found
-
-
-cdef int seek_on(GeometricSpace space, Py_ssize_t x, Neighbor* found, int worker) except -1 nogil:
-    cdef Query* query = space.ask(x, worker)
-    cdef Py_ssize_t k
-    found[0] = Neighbor(-1, INFINITY)
-    for k in range(query.n_contenders):
-        prefer(found, query.contenders[k].cluster, query.contenders[k].distance, -2)
-    if found.cluster < 0:
-        any_other(space, x)
-    return 0
-
-
-cdef int seek_task(void* context, Py_ssize_t task, int worker) except -1 nogil:
-    cdef Seeking* seeking = <Seeking*>context
-    cdef Py_ssize_t x, n = (<GeometricSpace>seeking.space).n
-    for x in range(task * SEEKS_PER_TASK, min((task + 1) * SEEKS_PER_TASK, n)):
-        if (<GeometricSpace>seeking.space).node[x] >= 0:
-            seek_on(<GeometricSpace>seeking.space, x, &seeking.found[x], worker)
-    return 0
 
 
 # Twins
@@ -339,6 +326,14 @@ cdef int pair_twins(GeometricSpace space, const Py_ssize_t[::1] first) except -1
         if first[x] == x and space.next_twin[x] >= 0:
             space.partner[x], space.partner[space.next_twin[x]] = space.next_twin[x], x
     return 0
+
+
+cdef bint has_twins(GeometricSpace space) noexcept nogil:
+    cdef Py_ssize_t x
+    for x in range(space.n):
+        if space.partner[x] >= 0:
+            return True
+    return False
 
 
 cdef int merge_twins(GeometricSpace space, Py_ssize_t x, Py_ssize_t y) except -1 nogil:

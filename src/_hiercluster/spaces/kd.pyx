@@ -16,6 +16,7 @@ from _hiercluster.buffers cimport Workspace
 from _hiercluster.compiler cimport lowest_bit, prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method
+from _hiercluster.linkage.space cimport Neighbor
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.neighbors.kdtree cimport MAX_DEPTH, KDTree
 from _hiercluster.scans cimport SCAN_LANES, least_of_lanes
@@ -35,6 +36,7 @@ import numpy as np
 
 cdef enum:
     LEAF = 32
+    SEEKS_PER_TASK = 256
     MAX_AXES = 64
 
 cdef uint64_t BITS[LEAF]
@@ -43,6 +45,12 @@ BITS[:] = [1 << bit for bit in range(LEAF)]
 cdef struct Prospect:
     double cost
     Py_ssize_t slot
+
+cdef struct Seeking:
+    void* space
+    const Py_ssize_t* clusters
+    Py_ssize_t count
+    Neighbor* found
 
 cdef struct Search:
     double position[MAX_AXES]
@@ -186,6 +194,12 @@ cdef class KDSpace(GeometricSpace):
         slots = np.asarray(<int[:self.n_leaves * LEAF]>self.cluster_at)
         return self.build(slots[slots >= 0])
 
+    cdef int seek_all(
+        self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
+    ) except -1 nogil:
+        cdef Seeking seeking = Seeking(<void*>self, clusters, count, found)
+        return self.crew.run(seek_task, &seeking, (count + SEEKS_PER_TASK - 1) // SEEKS_PER_TASK)
+
     cdef int search(self, Query* query, int worker) except -1 nogil:
         cdef Search search
         cdef Py_ssize_t k, count = 0
@@ -212,8 +226,10 @@ cdef class KDSpace(GeometricSpace):
         for k in range(search.n_prospects):
             prospects[count] = prospects[k]
             count += prospects[k].cost <= search.limit
-        if count == 1 and self.form != GAP:
-            query.contenders[0] = Contender(self.cluster_at[prospects[0].slot], 0, 0)
+        if count == 1 and (self.form != GAP or self.is_sharp(&search, prospects[0].cost)):
+            query.contenders[0] = Contender(
+                self.cluster_at[prospects[0].slot], sqrt(prospects[0].cost), 0
+            )
             query.n_contenders, count = 1, 0
         if self.form == MEAN or self.form == FARTHEST:
             sort_by_cost(prospects, count)
@@ -224,6 +240,10 @@ cdef class KDSpace(GeometricSpace):
         if self.fence is not None and self.reaches_fence(&search):
             query.contenders[0], query.n_contenders = Contender(query.x, 0, 0), 1
         return 0
+
+    cdef inline bint is_sharp(self, Search* search, double cost) noexcept nogil:
+        """Whether the tree's own distance is good enough to order the heap."""
+        return self.is_order_free and search.blur * search.blur < 1e-24 * cost
 
     cdef inline bint reaches_fence(self, Search* search) noexcept nogil:
         cdef bint weighs = self.form == WEIGHED_GAP
@@ -242,6 +262,8 @@ cdef class KDSpace(GeometricSpace):
             prefetch(&self.node[x])
             prefetch(&self.successor[x])
             prefetch(&self.partner[x])
+            return
+        if self.node[x] < 0:
             return
         leaf = self.slot_of[x] // LEAF
         prefetch(self.centroids.doubles + centroid.anchor * d)
@@ -270,6 +292,15 @@ cdef class KDSpace(GeometricSpace):
             cost += centroids[search.x].variance + centroids[self.cluster_at[slot]].variance
         cdef double root = sqrt(cost) + search.blur
         return self.unit * root * root if self.form == MEAN_SQUARE else root
+
+
+cdef int seek_task(void* context, Py_ssize_t task, int worker) except -1 nogil:
+    cdef Seeking* seeking = <Seeking*>context
+    cdef Py_ssize_t i, x
+    for i in range(task * SEEKS_PER_TASK, min((task + 1) * SEEKS_PER_TASK, seeking.count)):
+        x = seeking.clusters[i]
+        (<KDSpace>seeking.space).seek_on(x, &seeking.found[x], worker)
+    return 0
 
 
 cdef inline void walk(KDSpace space, Search* search, Py_ssize_t d) noexcept nogil:

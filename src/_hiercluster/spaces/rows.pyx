@@ -120,7 +120,10 @@ cdef class RowSpace(Space):
             self.drop_row(x)
         return 0
 
-    cdef int seek_all(self, Neighbor* found) except -1 nogil:
+    cdef int seek_all(
+        self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
+    ) except -1 nogil:
+        """Since the order is not free, this comes once: at the start, for all but the last."""
         cdef Py_ssize_t n_tasks = (self.n_seekers + MAX_BATCH - 1) // MAX_BATCH, task
         self.found = found
         if self.n * self.n * self.source.points.cost > 1e6:
