@@ -1,9 +1,6 @@
 """Threshold clustering of a Dask array. A task holds two blocks, or some whole components."""
 
-import contextlib
 import itertools
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +10,7 @@ from numpy.typing import NDArray
 
 from _hiercluster.graphs.edges import label_components
 from hiercluster import _memory
-from hiercluster._dask import Blocks, row_blocks, task
+from hiercluster._dask import Blocks, require_blockwise_metric, row_blocks, rows_numbered, task
 from hiercluster._engines.methods import METHODS
 from hiercluster._threads import start_crew
 from hiercluster._within.components import Labels, components_within
@@ -23,20 +20,12 @@ from hiercluster.distance._prepared import Prepared, prepare
 
 Edges = NDArray[np.intp]
 
-# Each block would make its own estimate of these.
-_ESTIMATED = {"seuclidean": "V", "mahalanobis": "VI", "gower": "each column's range"}
-
 
 def labels_by_blocks(
     X: Any, threshold: float, method: str, metric: Any, keywords: dict[str, Any]
 ) -> Labels:
-    name = None if callable(metric) else canonical_name(metric)
-    if name in _ESTIMATED and _ESTIMATED[name] not in keywords:
-        raise ValueError(
-            f"metric={name!r} estimates {_ESTIMATED[name]} from all the rows, which the blocks of "
-            "a Dask array cannot do. Give the parameter, or compute the array first."
-        )
-    if METHODS[method].is_geometric and name != "euclidean":
+    require_blockwise_metric(metric, keywords)
+    if METHODS[method].is_geometric and (callable(metric) or canonical_name(metric) != "euclidean"):
         raise ValueError(f"method={method!r} requires the distance metric to be Euclidean.")
     blocks, job = row_blocks(X), _Job(threshold, method, metric, keywords)
     components = _find_components(blocks, job)
@@ -60,13 +49,13 @@ class _Job:
             [s + np.arange(len(p)) for p, s in zip(parts, starts, strict=True)]
         )
         split = len(parts[0]) if len(parts) == 2 else None
-        with _errors_naming(numbers), start_crew() as crew:
+        with rows_numbered(numbers), start_crew() as crew:
             labels = components_within(self._prepare(parts), self.threshold, crew, split)
         return _stars(labels, numbers)
 
     def cut(self, parts: list[Any], numbers: Labels, components: Labels) -> Labels:
         labels = np.unique(components, return_inverse=True)[1]
-        with _errors_naming(numbers), start_crew() as crew:
+        with rows_numbered(numbers), start_crew() as crew:
             leaders = cut_components(
                 self._prepare(parts), labels, self.threshold, self.method, crew
             )
@@ -76,15 +65,6 @@ class _Job:
         # NumPy's own concatenate would drop the masks, which must be refused.
         rows = np.ma.concatenate(parts)  # type: ignore[no-untyped-call]
         return prepare(rows, self.metric, strict=True, **self.keywords)
-
-
-@contextlib.contextmanager
-def _errors_naming(numbers: Labels) -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        message = re.sub(r"(?<=row )\d+", lambda row: str(numbers[int(row[0])]), str(error))
-        raise ValueError(message) from error
 
 
 def _find_components(blocks: Blocks, job: _Job) -> Labels:

@@ -8,6 +8,7 @@ at one height, at least one was looking outwards at that height.
 
 cimport cython
 from libc.math cimport INFINITY, log
+from libc.string cimport memset
 
 import numpy as np
 
@@ -198,49 +199,58 @@ cdef int relabel(void* context, Py_ssize_t task, int worker) except -1 nogil:
 cdef int seek_edges(void* context, Py_ssize_t task, int worker) except -1 nogil:
     """Tasks share nothing that they find, so the edges do not depend on the threads."""
     cdef Job* job = <Job*>context
-    cdef const int* component = job.forest.component
     cdef Packet packet
     cdef int recent[RECENT]
     cdef double recent_best[RECENT]
-    cdef Py_ssize_t leaf, first, count, lane, place, slot
-    cdef double reach
-    cdef bint seeks, any_seeks
+    cdef Py_ssize_t leaf, slot, lane
     cdef int own
     for slot in range(RECENT):
-        recent[slot], recent_best[slot] = -1, 0
-    packet.found = NULL
+        recent[slot], recent_best[slot] = MIXED, INFINITY
+    memset(&packet, 0, sizeof(Packet))
     for leaf in range(first_leaf(job, task), first_leaf(job, task + 1)):
-        first, count = open_packet(job, &packet, leaf)
-        any_seeks = False
-        for lane in range(count):
-            place = first + lane
-            own = component[place]
-            slot = own & (RECENT - 1)
-            reach = past_ties(
-                min(job.shortest[own], recent_best[slot] if recent[slot] == own else INFINITY)
-            )
-            seeks = (component[job.nearest[place]] == own) & (job.length[place] < reach)
-            packet.reach[lane] = reach if seeks else -1
-            any_seeks |= seeks
-        if not any_seeks:
+        own = job.forest.node_component[leaf]
+        if own == MIXED:
+            seek_from(job, &packet, leaf, INFINITY)
             continue
-        for lane in range(LANES):
-            packet.best[lane] = packet.runner_up[lane] = packet.reach[lane]
-            packet.nearest[lane] = first + lane
-        search_by_norm(job, &packet)
-        for lane in range(count):
-            if packet.best[lane] < 0:
-                continue
-            place = first + lane
-            job.nearest[place], job.length[place] = packet.nearest[lane], packet.best[lane]
-            job.is_tied[place] = packet.runner_up[lane] < past_ties(packet.best[lane])
-            own = component[place]
-            slot = own & (RECENT - 1)
-            recent_best[slot] = min(
-                packet.best[lane], recent_best[slot] if recent[slot] == own else INFINITY
-            )
-            recent[slot] = own
+        slot = own & (RECENT - 1)
+        if recent[slot] != own:
+            recent[slot], recent_best[slot] = own, job.shortest[own]
+        for lane in range(seek_from(job, &packet, leaf, recent_best[slot])):
+            if packet.best[lane] >= 0:
+                recent_best[slot] = min(recent_best[slot], packet.best[lane])
     return 0
+
+
+cdef inline Py_ssize_t seek_from(
+    Job* job, Packet* packet, Py_ssize_t leaf, double bound
+) noexcept nogil:
+    """Update the points that may have their component's best edge. Return the lanes used."""
+    cdef Py_ssize_t first, count, lane
+    first, count = open_packet(job, packet, leaf)
+    cdef const int* component = job.forest.component
+    cdef int* nearest = job.nearest + first
+    cdef double* length = job.length + first
+    cdef char* is_tied = job.is_tied + first
+    cdef double[2] choices = [-1, 0]  # Indexed, as a branch here would be unpredictable.
+    cdef int own, seeks, any_seeks = 0
+    for lane in range(count):
+        own = component[first + lane]
+        choices[1] = past_ties(min(job.shortest[own], bound))
+        seeks = (component[nearest[lane]] == own) & (length[lane] < choices[1])
+        packet.reach[lane] = choices[seeks]
+        packet.nearest[lane] = nearest[lane]
+        any_seeks |= seeks
+    if not any_seeks:
+        return 0
+    for lane in range(LANES):
+        packet.best[lane] = packet.runner_up[lane] = packet.reach[lane]
+    search_by_norm(job, packet)
+    for lane in range(count):  # An idle lane's best is negative, and changes nothing.
+        nearest[lane], length[lane] = packet.nearest[lane], max(length[lane], packet.best[lane])
+        is_tied[lane] = (is_tied[lane] & (packet.best[lane] < 0)) | (
+            packet.runner_up[lane] < past_ties(packet.best[lane])
+        )
+    return count
 
 
 cdef int list_ties(void* context, Py_ssize_t task, int worker) except -1 nogil:
@@ -251,6 +261,7 @@ cdef int list_ties(void* context, Py_ssize_t task, int worker) except -1 nogil:
     cdef bint any_seeks
     cdef double reach
     cdef int own
+    memset(&packet, 0, sizeof(Packet))
     packet.found = &job.ties
     for leaf in range(first_leaf(job, task), first_leaf(job, task + 1)):
         if atomic_load(&job.ties.count) >= job.ties.room:

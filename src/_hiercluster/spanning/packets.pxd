@@ -201,18 +201,29 @@ cdef inline void _descend(
             _list_in(tag, axes, forest, packet, node)
 
 
+cdef inline void _load(
+    const Forest* forest, Packet* packet, Py_ssize_t d, Py_ssize_t first, Py_ssize_t count
+) noexcept nogil:
+    cdef Py_ssize_t k, lane
+    for k in range(d):
+        memcpy(
+            packet.coordinates + k * LANES, forest.columns + k * forest.n + first,
+            count * sizeof(double),
+        )
+    for lane in range(count):
+        packet.component[lane] = forest.component[first + lane]
+
+
 cdef inline void search(Norm* tag, Axes* axes, const Forest* forest, Packet* packet) noexcept nogil:
     """Visit the packet's own leaf, then the sibling of each node on the way up to the root."""
-    cdef Py_ssize_t d = _count_axes(axes, forest), leaf = packet.leaf, node = leaf, k, lane
-    cdef Py_ssize_t first = forest.start[leaf], last = forest.stop[leaf] - 1
+    cdef Py_ssize_t d = _count_axes(axes, forest), leaf = packet.leaf, node = leaf, k
+    cdef Py_ssize_t first = forest.start[leaf]
     cdef double widest, split, side, length
-    for k in range(d):
-        for lane in range(LANES):
-            packet.coordinates[k * LANES + lane] = forest.columns[
-                k * forest.n + min(first + lane, last)
-            ]
-    for lane in range(LANES):
-        packet.component[lane] = forest.component[min(first + lane, last)]
+    # Idle lanes may hold any point, and a constant count is quicker.
+    if first + LANES <= forest.n:
+        _load(forest, packet, d, first, LANES)
+    else:
+        _load(forest, packet, d, first, forest.n - first)
     _descend(tag, axes, forest, packet, leaf)
     widest = _widest_reach(packet)
     while node > 1:

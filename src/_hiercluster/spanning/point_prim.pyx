@@ -21,6 +21,7 @@ from _hiercluster.spanning.shortlists cimport SHORTLIST_LENGTH, Candidate, Short
 
 cdef enum:
     TILE = SCREEN_ROWS * SCREEN_COLUMNS
+    LAYOUT_COST = 40
     BATCH = 20 * SCREEN_ROWS
     # A rough screen is dropped once it lets through more than this many pairs a point, and one
     # pair in RESCORING_COST.
@@ -38,7 +39,7 @@ cdef class PointPrim(Prim):
 
     def __init__(self, Points points not None, Crew crew not None):
         self.points = points
-        self.prepare(points.n, points.cost, crew)
+        self.prepare(points.n, points.cost, LAYOUT_COST, crew)
         self.choose_columns()
 
     cdef int choose_columns(self) except -1 nogil:
@@ -94,7 +95,7 @@ cdef class BatchPrim(PointPrim):
     def __init__(self, Screen screen not None, Crew crew not None):
         cdef Py_ssize_t n = screen.points.n
         self.points, self.screen, self.screens_batches = screen.points, screen, screen.is_rough
-        self.prepare(n, screen.points.cost, crew)
+        self.prepare(n, screen.points.cost, LAYOUT_COST, crew)
         self.shortlists = Shortlists(screen, crew, SHORTLIST_SHARE)
         self.waiting.entries = <HeapEntry*>self.workspace.empty(n, sizeof(HeapEntry))
         self.waiting.position = self.workspace.indices(n, 0)

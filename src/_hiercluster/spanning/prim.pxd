@@ -12,6 +12,7 @@ cdef class Prim:
     cdef Workspace workspace
     cdef Py_ssize_t n, n_outside
     cdef double cost  # Of one pair, in the units of Points.cost.
+    cdef Py_ssize_t layout_cost  # Of laying one column out again, in pairs.
     # The columns are the points outside the tree, ascending, and some that have lately joined it.
     cdef Py_ssize_t width
     cdef Py_ssize_t* members
@@ -22,7 +23,7 @@ cdef class Prim:
     cdef const Py_ssize_t* rows
     cdef Py_ssize_t n_rows, task_width
 
-    cdef int prepare(self, Py_ssize_t n, double cost, Crew crew) except -1
+    cdef int prepare(self, Py_ssize_t n, double cost, Py_ssize_t layout_cost, Crew crew) except -1
     cdef Py_ssize_t nearest(self) noexcept nogil
     cdef int relax(self, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1 nogil
     cdef int drop_joined(self) except -1 nogil

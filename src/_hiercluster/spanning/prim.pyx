@@ -19,18 +19,17 @@ cdef enum:
     AMPLE_TASK = 4_000_000
     PAIR_OVERHEAD = 8
     STORED_COST = 24
-    LAYOUT_PAIRS = 24  # Laying a column out again costs about as much as this many pairs.
     LOOKAHEAD = 48
 
 
 cdef class Prim:
     """The algorithm. A subclass supplies the distances."""
 
-    cdef int prepare(self, Py_ssize_t n, double cost, Crew crew) except -1:
+    cdef int prepare(self, Py_ssize_t n, double cost, Py_ssize_t layout_cost, Crew crew) except -1:
         cdef Py_ssize_t n_stretches = count_stretches(n), j
         self.crew, self.workspace = crew, Workspace()
         self.n = self.width = self.n_outside = n
-        self.cost = cost
+        self.cost, self.layout_cost = cost, layout_cost
         self.members = self.workspace.arange(n)
         self.gaps = self.workspace.full(n_stretches * STRETCH, NAN)
         self.least = <int64_t*>self.workspace.empty(n_stretches, sizeof(int64_t))
@@ -80,7 +79,7 @@ cdef class Prim:
     cdef int relax(self, const Py_ssize_t* rows, Py_ssize_t n_rows) except -1 nogil:
         """Lower each gap to its column's distance from these points of the tree."""
         self.wasted += n_rows * (self.width - self.n_outside)
-        if self.wasted > LAYOUT_PAIRS * (self.width + STRETCH) and self.width > STRETCH:
+        if self.wasted > self.layout_cost * (self.width + STRETCH):
             self.drop_joined()
         cdef double work = n_rows * self.width * (self.cost + PAIR_OVERHEAD)
         cdef double n_tasks = max(min(work / LEAST_TASK, self.crew.size), work / AMPLE_TASK, 1)
@@ -148,7 +147,7 @@ cdef class StoredPrim(Prim):
         self.arrays = values, offsets
         self.values, self.is_float32 = address_of(values), values.itemsize == 4
         self.offsets, self.floor = <const Py_ssize_t*>address_of(offsets), floor
-        self.prepare(len(offsets), STORED_COST, crew)
+        self.prepare(len(offsets), STORED_COST, 2, crew)
 
     cdef int relax_columns(self, Py_ssize_t start, Py_ssize_t stop, int worker) except -1 nogil:
         if self.is_float32:

@@ -17,17 +17,17 @@ from _hiercluster.neighbors.screens cimport SCREEN_COLUMNS, SCREEN_ROWS, Screen
 cdef enum:
     BLOCK = SCREEN_COLUMNS  # A task pairs two blocks of points.
 
-# One point's neighbours in its own block and later ones. `base` plus the bucket is the neighbour.
+# One point's neighbours in its own block and later ones. `stamp` plus the bucket is the neighbour.
 cdef struct Later:
     float best[LATER_BUCKETS]
     float runner_up[LATER_BUCKETS]
-    int base[LATER_BUCKETS]
+    int stamp[LATER_BUCKETS]
 
-# A whole block's neighbours in earlier blocks.
+# A whole block's neighbours in earlier blocks. A stamp counts blocks back, then rows down.
 cdef struct Earlier:
     float best[EARLIER_BUCKETS][BLOCK]
     float runner_up[BLOCK]
-    int base[EARLIER_BUCKETS][BLOCK]
+    int stamp[EARLIER_BUCKETS][BLOCK]
 
 BYTES_PER_POINT = sizeof(Later) + sizeof(Earlier) // BLOCK
 
@@ -57,14 +57,16 @@ cdef class Shortlists:
         cdef const Earlier* earlier = <Earlier*>self.earlier + point // BLOCK
         cdef Py_ssize_t j = point % BLOCK, count = 0
         cdef float least = earlier.runner_up[j]
-        cdef int bucket
+        cdef int bucket, stamp, top
         for bucket in range(LATER_BUCKETS):
             least = min(least, later.runner_up[bucket])
         for bucket in range(LATER_BUCKETS):
-            out[count] = Candidate(later.best[bucket], later.base[bucket] + bucket)
+            out[count] = Candidate(later.best[bucket], later.stamp[bucket] + bucket)
             count += later.best[bucket] < least
         for bucket in range(EARLIER_BUCKETS):
-            out[count] = Candidate(earlier.best[bucket][j], earlier.base[bucket][j] + bucket)
+            stamp = earlier.stamp[bucket][j]
+            top = (point // BLOCK - stamp // BLOCK) * BLOCK + stamp % BLOCK
+            out[count] = Candidate(earlier.best[bucket][j], top + bucket)
             count += earlier.best[bucket][j] < least
         rest[0] = least
         return count
@@ -88,7 +90,7 @@ cdef int pair_blocks(void* context, Py_ssize_t block, int worker) except -1 nogi
                 bounds[i * BLOCK + top + i - start] = INFINITY
             offer_later(later + top + i, bounds + i * BLOCK, start)
         if offset > 0:
-            offer_earlier(earlier, bounds, top)
+            offer_earlier(earlier, bounds, offset * BLOCK + top % BLOCK)
         top += SCREEN_ROWS
     return 0
 
@@ -98,20 +100,20 @@ cdef void clear(Later* later, Py_ssize_t count, Earlier* earlier) noexcept nogil
     for i in range(count):
         for bucket in range(LATER_BUCKETS):
             later[i].best[bucket] = later[i].runner_up[bucket] = INFINITY
-            later[i].base[bucket] = 0
+            later[i].stamp[bucket] = 0
     for bucket in range(EARLIER_BUCKETS):
         for i in range(BLOCK):
             earlier.best[bucket][i] = earlier.runner_up[i] = INFINITY
-            earlier.base[bucket][i] = 0
+            earlier.stamp[bucket][i] = 0
 
 
 cdef inline void offer(
-    float bound, int base, float* best, float* runner_up, int* best_base
+    float bound, int stamp, float* best, float* runner_up, int* best_stamp
 ) noexcept nogil:
     cdef float held = best[0], second = runner_up[0], loser = bound if bound > held else held
-    cdef int held_base = best_base[0]
     runner_up[0] = loser if loser < second else second
-    best_base[0] = base if bound < held else held_base
+    # Stamps rise. A plain selection would be compiled to a branch around a masked store.
+    best_stamp[0] = max(best_stamp[0], stamp if bound < held else 0)
     best[0] = bound if bound < held else held
 
 
@@ -121,15 +123,15 @@ cdef inline void offer_later(Later* later, const float* bounds, int start) noexc
         for step in range(BLOCK // LATER_BUCKETS):
             offer(
                 bounds[step * LATER_BUCKETS + bucket], start + step * LATER_BUCKETS,
-                &later.best[bucket], &later.runner_up[bucket], &later.base[bucket],
+                &later.best[bucket], &later.runner_up[bucket], &later.stamp[bucket],
             )
 
 
-cdef inline void offer_earlier(Earlier* earlier, const float* bounds, int top) noexcept nogil:
+cdef inline void offer_earlier(Earlier* earlier, const float* bounds, int stamp) noexcept nogil:
     cdef Py_ssize_t bucket, j
     for bucket in range(EARLIER_BUCKETS):
         for j in range(BLOCK):
             offer(
-                bounds[bucket * BLOCK + j], top,
-                &earlier.best[bucket][j], &earlier.runner_up[j], &earlier.base[bucket][j],
+                bounds[bucket * BLOCK + j], stamp,
+                &earlier.best[bucket][j], &earlier.runner_up[j], &earlier.stamp[bucket][j],
             )

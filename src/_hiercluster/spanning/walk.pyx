@@ -30,7 +30,10 @@ def walk_graph(
     cdef Workspace workspace = Workspace()
     cdef Place* places = <Place*>workspace.zeros(n + 1, sizeof(Place))
     cdef Link* links = <Link*>workspace.empty(2 * n_edges + 1, sizeof(Link))
-    cdef Queue queue = Queue(<Candidate*>workspace.empty(n_edges, sizeof(Candidate)), 0, True)
+    # Most points join soon after they are seen, and a short queue of their own serves them faster.
+    cdef Queue soon = Queue(<Candidate*>workspace.empty(n_edges, sizeof(Candidate)), 0, True)
+    cdef Queue later = Queue(<Candidate*>workspace.empty(n_edges, sizeof(Candidate)), 0, True)
+    cdef bint is_soon
     order, heights = np.zeros(n, np.intp), np.empty(n - 1)
     cdef Py_ssize_t[::1] joined = order
     cdef double[::1] height = heights
@@ -58,9 +61,10 @@ def walk_graph(
                 if link.length < other.gap:
                     other.gap = link.length
                     prefetch(links + other.first_link)
-                    enqueue(&queue, Candidate(other.gap, other.row, link.to))
+                    is_soon = later.size and other.gap < later.entries[0].value
+                    enqueue(&soon if is_soon else &later, Candidate(other.gap, other.row, link.to))
             while places[place].gap == -INFINITY:
-                place = dequeue(&queue).second
+                place = dequeue(&soon if soon.size else &later).second
             joined[step + 1], height[step] = places[place].row, places[place].gap
             if step % 4096 == 0:
                 crew.checkpoint()
