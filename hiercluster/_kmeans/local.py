@@ -85,9 +85,8 @@ class LocalData:
         spherical, least_shift = self.geometry.spherical, plan.tol * self.variance / self.d
         partition = Partition(self.rows, self.start(plan), spherical, self.crew)
         n_iter = converge(partition, plan.max_iter, least_shift, self.crew)
-        may_refine = plan.refine and plan.k > 2 and n_iter < plan.max_iter
-        if may_refine and refine(partition, spherical, least_shift, self.crew):
-            converge(partition, plan.max_iter, least_shift, self.crew)
+        if plan.refine and plan.k > 2:
+            refine(partition, spherical, plan.max_iter, least_shift, self.crew)
         if self.dtype == np.float32:
             partition.move_centres(as_reported(partition.centres, self.dtype))
         centres, labels = partition.centres, partition.labels

@@ -25,7 +25,9 @@ _TRIAL_STEPS = 8
 _SPLIT_STEPS = 6
 _MOST_FAILURES = 2
 _MOST_ROUNDS = 20
-_PAIRS_AT_ONCE = 1 << 20
+_PAIRS_AT_ONCE = 1 << 18
+_COLUMNS_AT_ONCE = 4096  # `cdist` copies what it is given.
+_SAMPLE = 512  # Rows enough to judge a split by.
 
 
 class Move(NamedTuple):
@@ -37,8 +39,10 @@ class Move(NamedTuple):
     halves: Centres
 
 
-def refine(partition: Partition, spherical: bool, least_shift: float, crew: Crew) -> bool:
-    """Make moves while they lower the inertia. Return whether any did."""
+def refine(
+    partition: Partition, spherical: bool, max_iter: int, least_shift: float, crew: Crew
+) -> None:
+    """Make moves while they lower the inertia. No run of Lloyd's exceeds `max_iter` steps."""
     errors = _cluster_errors(partition, crew)
     failures, improved = 0, False
     moves = _promising_moves(partition, errors, crew)
@@ -50,7 +54,7 @@ def refine(partition: Partition, spherical: bool, least_shift: float, crew: Crew
             trial[move.kept] = move.merged_centre
             trial[[move.split, move.freed]] = move.halves
         partition.move_centres(unit_rows(trial) if spherical else trial)
-        converge(partition, _TRIAL_STEPS, least_shift, crew)
+        converge(partition, min(_TRIAL_STEPS, max_iter), least_shift, crew)
         trial_errors = _cluster_errors(partition, crew)
         if trial_errors.sum() < errors.sum():
             errors, improved = trial_errors, True
@@ -59,7 +63,8 @@ def refine(partition: Partition, spherical: bool, least_shift: float, crew: Crew
             partition.move_centres(before)
             failures += 1
             moves = moves[: len(moves) // 2 * (failures < _MOST_FAILURES)]
-    return improved
+    if improved:
+        converge(partition, max_iter, least_shift, crew)
 
 
 def _cluster_errors(partition: Partition, crew: Crew) -> NDArray[Any]:
@@ -71,7 +76,7 @@ def _promising_moves(partition: Partition, errors: NDArray[Any], crew: Crew) -> 
     """Match the best splits with the cheapest merges, using each cluster once."""
     centres, weights = partition.centres, partition.weights()
     partners, costs = _cheapest_merges(centres, weights)
-    worst = np.argsort(-errors, kind="stable")[: len(centres) // 4 + 2]
+    worst = np.argsort(-errors, kind="stable")[: len(centres) // 4 + 1]
     worst = worst[errors[worst] > _DISCOUNT * costs.min()]
     if len(worst) == 0:
         return []
@@ -97,14 +102,14 @@ def _promising_moves(partition: Partition, errors: NDArray[Any], crew: Crew) -> 
 
 def _cheapest_merges(centres: Centres, weights: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """For each cluster, the partner whose merger adds least inertia, and how much."""
-    k = len(centres)
+    k, d = centres.shape
     partners, costs = np.empty(k, np.intp), np.empty(k)
     step = _PAIRS_AT_ONCE // k + 1
+    strips = [centres[:, c : c + _COLUMNS_AT_ONCE] for c in range(0, d, _COLUMNS_AT_ONCE)]
     for start in range(0, k, step):
         block = slice(start, start + step)
-        added = _separation(
-            cdist(centres[block], centres, "sqeuclidean"), weights[block, None], weights
-        )
+        squared = sum(cdist(strip[block], strip, "sqeuclidean") for strip in strips)
+        added = _separation(squared, weights[block, None], weights)
         np.fill_diagonal(added[:, block], np.inf)
         partners[block], costs[block] = added.argmin(axis=1), added.min(axis=1)
     return partners, costs
@@ -113,31 +118,37 @@ def _cheapest_merges(centres: Centres, weights: NDArray[Any]) -> tuple[NDArray[A
 def _split(
     partition: Partition, clusters: NDArray[np.intp], crew: Crew
 ) -> tuple[NDArray[Any], Centres]:
-    """The inertia that halving each of these clusters would save, and the halves' means."""
+    """The inertia that halving each of these clusters would save, roughly, and the halves' means."""
     rows, count, d = partition.rows, len(clusters), partition.centres.shape[1]
+    samples = _sample_members(partition, clusters)
+    order = np.concatenate(samples)
+    bisector = Bisector(rows, order, 0, _SPLIT_STEPS, crew)
+    halves = np.full(len(rows), -1, np.int32)
+    anchor, normal, stop = np.empty(d), np.empty(d), 0
+    for rank, sample in enumerate(samples):
+        start, stop = stop, stop + len(sample)
+        if len(sample) > 1:
+            middle, _ = bisector.split(start, stop, anchor, normal)
+            halves[order[start:middle]], halves[order[middle:stop]] = 2 * rank, 2 * rank + 1
+    means, weights = cluster_means(rows, halves, 2 * count, crew)
+    means, (a, b) = means.reshape(count, 2, d), weights.reshape(count, 2).T
+    squared = np.array([np.square(left - right).sum() for left, right in means])
+    sampled_share = (a + b) / partition.weights()[clusters]
+    return _separation(squared, a, b) / np.where(b > 0, sampled_share, 1), means
+
+
+def _sample_members(partition: Partition, clusters: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+    """Evenly spaced members of positive weight, from each of these clusters."""
+    count, weights = len(clusters), partition.rows.weights
     ranks = np.full(len(partition.centres), count, np.min_scalar_type(count))
     ranks[clusters] = np.arange(count)
     ranks = ranks.take(partition.labels)
-    if rows.weights is not None:
-        ranks[rows.weights == 0] = count
-    members = np.flatnonzero(ranks < count)
+    members = np.flatnonzero(ranks < count if weights is None else (ranks < count) & (weights > 0))
     members = members[np.argsort(ranks[members], kind="stable")]
-    bounds = np.searchsorted(ranks[members], np.arange(count + 1)).tolist()
-
-    bisector = Bisector(rows, members, 0, _SPLIT_STEPS, crew)
-    halves = np.full(len(rows), -1, np.int32)
-    anchor, normal = np.empty((2, d))
-    for rank in range(count):
-        start, stop = bounds[rank : rank + 2]
-        if stop - start > 1:
-            middle = bisector.split(start, stop, anchor, normal)[0]
-            halves[members[start:middle]] = 2 * rank
-            halves[members[middle:stop]] = 2 * rank + 1
-    means, weights = cluster_means(rows, halves, 2 * count, crew)
-    squared = np.square(means[::2] - means[1::2]).sum(axis=1)
-    return _separation(squared, weights[::2], weights[1::2]), means.reshape(count, 2, d)
+    groups = np.split(members, np.searchsorted(ranks[members], np.arange(1, count)))
+    return [group[:: len(group) // _SAMPLE + 1] for group in groups]
 
 
-def _separation(squared_distance: NDArray[Any], a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+def _separation(squared_distance: Any, a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
     """The inertia between two clusters of weights `a` and `b`."""
     return squared_distance * a * (b / np.where(b > 0, a + b, 1))  # type: ignore[no-any-return]

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from _hiercluster.kmeans.seeding import PanelSeeder, Seeder
+from _hiercluster.kmeans.seeding import PanelSeeder, Seeder, SparseSeeder
 from _hiercluster.kmeans.totals import cluster_means
 from hiercluster._kmeans.inputs import Centres, dense_rows
 from hiercluster._validation import as_observations, is_sparse
@@ -21,12 +20,13 @@ def plus_plus(data: "LocalData", k: int, random: Any) -> Centres:
     rows, n_trials = data.rows, 2 + int(math.log(k))
     first = int(data.draw(1, random)[0])
     uniforms = random.random_sample((k - 1, n_trials))
-    seeds: NDArray[np.intp] = np.empty(0, np.intp)
-    if not is_sparse(rows.data):
-        seeder = PanelSeeder(rows, data.mean, data.variance, n_trials, data.crew)
-        seeds = seeder.choose(first, uniforms)
-    if len(seeds) < k:
-        seeds = Seeder(rows, data.variance, n_trials, data.crew).choose(first, uniforms)
+    settings = data.variance, n_trials, data.crew
+    if is_sparse(rows.data):
+        seeds = SparseSeeder(rows, *settings).choose(first, uniforms)
+    else:
+        seeds = PanelSeeder(rows, data.mean, *settings).choose(first, uniforms)
+        if len(seeds) < k and data.variance > 0:
+            seeds = Seeder(rows, *settings).choose(first, uniforms)
     return dense_rows(rows.data, np.resize(seeds, k))
 
 

@@ -45,8 +45,8 @@ class KMeans(CentreModel):
     scale : {"standard", "minmax", "robust", "unit"}, optional
         Scale each column, or with "unit" each row, before clustering and before predicting.
     refine : bool, default True
-        Once Lloyd's algorithm has converged from a named `init`, move the least useful centres to
-        where the error is greatest, as long as the inertia falls. False is plain Lloyd.
+        After Lloyd's algorithm has run from a named `init`, move the least useful centres to where
+        the error is greatest, as long as the inertia falls. False is plain Lloyd.
 
     Attributes
     ----------

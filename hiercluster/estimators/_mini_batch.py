@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _ROWS_PER_CENTRE_TO_START = 100
 _ROWS_PER_CENTRE_TO_JUDGE = 10  # Before a centre can be called starved.
-_START_STEPS = 50
+_ROWS_PER_CENTRE_TO_SETTLE = 5000  # Until then, a lull in the batches' inertia is only noise.
+_START_STEPS = 20
 _START_TOLERANCE = 1e-2
 
 
@@ -45,6 +46,7 @@ class MiniBatchKMeans(CentreModel):
         mean variance.
     max_no_improvement : int or None, default 10
         Stop after this many steps in a row that do not lower the batches' smoothed inertia.
+        The count starts after a pass's worth of rows or 5,000 per centre, whichever is fewer.
     init_size : int, optional
         Rows drawn to choose the first centres. By default 3 batches or 100 per centre, whichever is
         more.
@@ -122,7 +124,8 @@ class MiniBatchKMeans(CentreModel):
                 # A plain mean at first, and then one that forgets over half a pass.
                 rate = min(max(1 / self.n_steps_, 2 * size / (data.n + 1)), 1)
                 smoothed += rate * (inertia / size - smoothed)
-                n_idle, lowest = 0 if smoothed < lowest else n_idle + 1, min(smoothed, lowest)
+                if n_drawn >= min(_ROWS_PER_CENTRE_TO_SETTLE * len(centres), data.n):
+                    n_idle, lowest = 0 if smoothed < lowest else n_idle + 1, min(smoothed, lowest)
                 if self.verbose:
                     print(f"Step {self.n_steps_}: {inertia / size:g}, smoothed {smoothed:g}.")
                 if n_idle >= max(patience, 1) or (tol and shift <= tol * data.variance / data.d):

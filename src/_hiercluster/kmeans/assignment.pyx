@@ -24,7 +24,9 @@ cdef Search search_for(Rows rows, Py_ssize_t k, int threads):
         return SparseSearch(rows, k, threads)
     if rows.table.d <= MOST_DIRECT_COLUMNS:
         return DirectSearch(rows, k, threads)
-    if rows.table.n <= FEW_ROWS or k == 1:
+    # Packing a panel takes as long as measuring a few centres outright, and more on long rows.
+    cdef Py_ssize_t few_centres = 1 if rows.table.d < 64 else min(3 + rows.table.d // 512, 8)
+    if rows.table.n <= FEW_ROWS or k <= few_centres:
         return Search(rows, k, threads)
     return FilteredSearch(rows, k, threads)
 

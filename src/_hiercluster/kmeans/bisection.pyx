@@ -15,6 +15,7 @@ from _hiercluster.kmeans.rows cimport (
     add_row,
     anchor_at,
     dot,
+    prefetch_row,
     projection,
     squared_distance,
 )
@@ -24,6 +25,7 @@ cdef enum:
     VALUES_PER_CHUNK = 1 << 13
     MOST_CHUNKS = 32
     BATCH = 128
+    LOOK_AHEAD = 12
     # Lloyd's steps barely move a sparse row, which sees mostly itself in its own centre.
     SPARSE_AMPLIFICATIONS = 10
     DENSE_AMPLIFICATIONS = 3
@@ -57,16 +59,19 @@ cdef int sweep_chunk(void* context, Py_ssize_t chunk, int worker) except -1 nogi
     memset(sums, 0, table.d * sizeof(double))
     if bench.sweep == MEASURE:
         for i in range(start, stop):
+            prefetch_row(&table, rows[min(i + LOOK_AHEAD, stop - 1)])
             total += squared_distance(&table, rows[i], mean, 0)
             add_row(&table, rows[i], 1, mean, sums)
     elif bench.sweep == SCRAMBLE:
         for i in range(start, stop):
+            prefetch_row(&table, rows[min(i + LOOK_AHEAD, stop - 1)])
             factor = <int32_t>(scrambled(bench.seed + i) >> 44) * 2.0 ** -20 - 0.5
             total += factor
             add_row(&table, rows[i], factor, mean, sums)
     elif bench.sweep == AMPLIFY:
         unit = 1 / sqrt(bench.inertia)
         for i in range(start, stop):
+            prefetch_row(&table, rows[min(i + LOOK_AHEAD, stop - 1)])
             factor = (projection(&table, rows[i], mean, normal) - threshold) * unit
             total += factor
             add_row(&table, rows[i], factor, mean, sums)
@@ -74,6 +79,7 @@ cdef int sweep_chunk(void* context, Py_ssize_t chunk, int worker) except -1 nogi
         while start < stop:
             count = 0
             for i in range(start, min(start + BATCH, stop)):
+                prefetch_row(&table, rows[min(i + LOOK_AHEAD, stop - 1)])
                 side = projection(&table, rows[i], mean, normal) > threshold
                 movers[count] = i
                 count += side != sides[i]

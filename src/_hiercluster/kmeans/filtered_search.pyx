@@ -7,14 +7,14 @@ one centre's upper bound is below all other lower bounds; otherwise the contende
 """
 
 cimport cython
-from libc.math cimport INFINITY, NAN, fabs, sqrt, sqrtf
+from libc.math cimport INFINITY, NAN, sqrt, sqrtf
 from libc.stdint cimport int32_t
 
 from _hiercluster.compiler cimport VECTOR_BYTES
 from _hiercluster.crew cimport Crew
 from _hiercluster.kmeans.panels cimport pack_panel
 from _hiercluster.kmeans.rows cimport Rows, dense_sum, squared_distance
-from _hiercluster.kmeans.search cimport Found, Search, rank_lane
+from _hiercluster.kmeans.search cimport Found, Search, margin_between, rank_lane
 from _hiercluster.metrics.products cimport PANEL_WIDTH, PRODUCT_ROWS, dot_products, product_error
 
 cdef enum:
@@ -154,12 +154,18 @@ cdef class FilteredSearch(Search):
         Py_ssize_t place,
     ) noexcept nogil:
         """Measure the centres that the filter leaves in doubt: all, if float32 overflowed."""
-        cdef double nearest = INFINITY, squared
+        cdef double nearest = INFINITY, second = INFINITY, squared
+        cdef float lower, least_lower = INFINITY
         cdef Py_ssize_t j
         for j in range(self.k):
-            if not self.halves[j] - products[j * PANEL_WIDTH] + half > upper:
-                squared = squared_distance(&self.table, row, self.centres + j * self.table.d, 0)
-                if squared < nearest:
-                    nearest = squared
-                    found.labels[place] = <int32_t>j
-        found.margins[place] = 0 if fabs(nearest) < INFINITY else NAN
+            lower = self.halves[j] - products[j * PANEL_WIDTH] + half
+            if lower > upper:
+                least_lower = min(least_lower, lower)
+                continue
+            squared = squared_distance(&self.table, row, self.centres + j * self.table.d, 0)
+            second = min(second, max(nearest, squared))
+            if squared < nearest:
+                nearest = squared
+                found.labels[place] = <int32_t>j
+        second = min(second, 2 * least_lower / (self.scale * self.scale))
+        found.margins[place] = margin_between(nearest, second) if nearest < INFINITY else NAN

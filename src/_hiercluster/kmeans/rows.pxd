@@ -4,6 +4,8 @@
 
 from libc.stdint cimport int32_t
 
+from _hiercluster.compiler cimport prefetch
+
 cdef enum Storage:
     DENSE_32
     DENSE_64
@@ -36,6 +38,17 @@ cdef class Rows:
 
 cdef inline double weight_of(const Table* table, Py_ssize_t i) noexcept nogil:
     return 1.0 if table.weights == NULL else table.weights[i]
+
+
+cdef inline void prefetch_row(const Table* table, Py_ssize_t i) noexcept nogil:
+    """Ask for the start of a dense row. The processor follows a long one by itself."""
+    cdef Py_ssize_t size = table.d * (4 if table.storage == DENSE_32 else 8)
+    cdef const char* row
+    if table.storage != SPARSE and size > 32:
+        row = <const char*>table.values + i * size
+        prefetch(row)
+        prefetch(row + min(64, size - 1))
+        prefetch(row + min(128, size - 1))
 
 
 cdef inline double term(

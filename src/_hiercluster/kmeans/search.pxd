@@ -1,3 +1,4 @@
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, int64_t
 
 from _hiercluster.buffers cimport Workspace
@@ -14,6 +15,11 @@ cdef struct Found:
 ctypedef fused lane_index:
     int32_t
     int64_t
+
+
+cdef inline double margin_between(double nearest, double second) noexcept nogil:
+    """From squared distances, with room for their round-off."""
+    return sqrt(second) * (1 - 1e-9) - sqrt(nearest)
 
 
 cdef inline void rank_lane(

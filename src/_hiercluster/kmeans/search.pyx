@@ -6,8 +6,9 @@ Every subclass gives that answer, only sooner.
 """
 
 cimport cython
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport INFINITY
 from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 from _hiercluster.compiler cimport prefetch
 from _hiercluster.kmeans.rows cimport (
@@ -22,14 +23,11 @@ from _hiercluster.kmeans.rows cimport (
 cdef enum:
     FEW_COLUMNS = 4
     LANES = 8
-    COLUMNS_PER_TASK = 2048
+    STRIP = 16
+    LOOK_AHEAD = 16
+    COLUMNS_PER_TASK = 512
 
 MOST_DIRECT_COLUMNS = FEW_COLUMNS
-
-
-cdef inline double margin_between(double nearest, double second) noexcept nogil:
-    """From squared distances, with room for their round-off."""
-    return sqrt(second) * (1 - 1e-9) - sqrt(nearest)
 
 
 cdef class Search:
@@ -40,7 +38,7 @@ cdef class Search:
         self.table = rows.table
         self.k = k
         self.space = Workspace()
-        self.scratch_stride = (k + 23) // 8 * 8
+        self.scratch_stride = (k // STRIP + 2) * STRIP
         self.scratch = <double*>self.space.empty(threads * self.scratch_stride, sizeof(double))
 
     cdef int load(self, const double* centres, Py_ssize_t n_searches, Crew crew) except -1 nogil:
@@ -152,6 +150,29 @@ cdef class DirectSearch(Search):
             find_in_few_columns(<const double*>values, d, indices, count, self.centres, k, found)
 
 
+cdef inline void strip_products(
+    const Table* table, Py_ssize_t row, const double* by_column, Py_ssize_t k, double* out
+) noexcept nogil:
+    """A sparse row times STRIP centres. Past the last centre, the results mean nothing."""
+    cdef double sums[STRIP]
+    cdef const double* column
+    cdef double value
+    cdef Py_ssize_t last = table.starts[table.n] - 1, place, j
+    for j in range(STRIP):
+        sums[j] = 0
+    for place in range(table.starts[row], table.starts[row + 1]):
+        column = by_column + table.columns[min(place + LOOK_AHEAD, last)] * k
+        prefetch(column)
+        prefetch(column + STRIP // 2)
+        prefetch(column + STRIP - 1)
+        column = by_column + table.columns[place] * k
+        value = (<const double*>table.values)[place]
+        for j in range(STRIP):
+            sums[j] += value * column[j]
+    for j in range(STRIP):
+        out[j] = sums[j]
+
+
 @cython.final
 cdef class SparseSearch(Search):
     """Given enough rows, it lays the centres out by column: a value then meets all k at once."""
@@ -172,34 +193,25 @@ cdef class SparseSearch(Search):
         if self.transposed:
             if self.by_column == NULL:
                 with gil:
-                    self.by_column = <double*>self.space.empty(self.k * d, sizeof(double))
+                    self.by_column = <double*>self.space.empty(self.k * d + STRIP, sizeof(double))
+                memset(self.by_column + self.k * d, 0, STRIP * sizeof(double))
             crew.run(transpose_columns, <void*>self, (d - 1) // COLUMNS_PER_TASK + 1)
         return 0
 
     cdef double* squared_distances(self, Py_ssize_t row, int worker) noexcept nogil:
         cdef Table table = self.table
         cdef double* out = self.scratch + worker * self.scratch_stride
-        cdef Py_ssize_t k = self.k, last = table.starts[table.n] - 1, j, place
-        cdef const double* column
-        cdef double value
+        cdef Py_ssize_t k = self.k, j
+        cdef const double* squared_norms = self.squared_norms
         if self.transposed:
-            for j in range(k):
-                out[j] = 0
-            for place in range(table.starts[row], table.starts[row + 1]):
-                column = self.by_column + table.columns[min(place + 8, last)] * k
-                for j in range(min(k // 8 + 1, 8)):
-                    prefetch(column + 8 * j)
-                column = self.by_column + table.columns[place] * k
-                value = (<const double*>table.values)[place]
-                for j in range(k):
-                    out[j] += value * column[j]
+            for j in range((k + STRIP - 1) // STRIP):
+                strip_products(&table, row, self.by_column + j * STRIP, k, out + j * STRIP)
         else:
             for j in range(k):
                 out[j] = sparse_dot(&table, row, self.centres + j * table.d)
-        value = table.squared_norms[row]
-        column = self.squared_norms
+        cdef double own = table.squared_norms[row]
         for j in range(k):
-            out[j] = from_product(value + column[j], out[j])
+            out[j] = from_product(own + squared_norms[j], out[j])
         return out
 
 

@@ -15,10 +15,15 @@ import numpy as np
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.compiler cimport VECTOR_BYTES, prefetch
 from _hiercluster.crew cimport Crew
-from _hiercluster.kmeans.assignment cimport search_for
 from _hiercluster.kmeans.panels cimport pack_panel
-from _hiercluster.kmeans.rows cimport SPARSE, Rows, Table, add_row, anchor_at
-from _hiercluster.kmeans.search cimport Search
+from _hiercluster.kmeans.rows cimport (
+    Rows,
+    Table,
+    add_row,
+    anchor_at,
+    from_product,
+    squared_distance,
+)
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.products cimport PANEL_WIDTH, packed_point
 
@@ -48,12 +53,11 @@ cdef inline double block_sum(const float* costs) noexcept nogil:
 
 
 cdef class Seeder:
-    """Measures in float64, a row at a time. Distances are in units of the standard deviation."""
+    """Measures dense rows in float64. Distances are in units of the standard deviation."""
 
     cdef Table table
     cdef Workspace space
     cdef Crew crew
-    cdef Search search
     cdef double scale, total_weight, least_cost
     cdef Py_ssize_t n_trials, n_drawn, n_blocks, task_blocks
     cdef Py_ssize_t drawn[MOST_TRIALS]
@@ -70,48 +74,46 @@ cdef class Seeder:
         self.n_blocks = (n + BLOCK - 1) // BLOCK
         self.task_blocks = VALUES_PER_TASK // (BLOCK * (rows.row_length + 2)) + 1
         for trial in range(n_trials + 1):
-            self.costs[trial] = <float*>self.space.empty(self.n_blocks * BLOCK, sizeof(float))
+            self.costs[trial] = <float*>self.space.zeros(self.n_blocks * BLOCK, sizeof(float))
             self.block_costs[trial] = <double*>self.space.empty(self.n_blocks, sizeof(double))
         self.weights = <float*>self.space.zeros(self.n_blocks * BLOCK, sizeof(float))
         cdef double heaviest = 1 if rows.weights is None else rows.weights.max()
         self.total_weight = n if rows.weights is None else rows.weights.sum() / heaviest
         for i in range(n):
             self.weights[i] = 1 if self.table.weights == NULL else self.table.weights[i] / heaviest
-        for i in range(self.n_blocks * BLOCK):
-            self.costs[n_trials][i] = FLT_MAX if i < n else 0
+            self.costs[n_trials][i] = FLT_MAX
         self._prepare(rows)
 
     cdef int _prepare(self, Rows rows) except -1:
-        self.search = search_for(rows, self.n_trials, self.crew.size)
-        self.points = <double*>self.space.zeros(self.n_trials * self.table.d, sizeof(double))
+        self.points = <double*>self.space.empty(self.n_trials * self.table.d, sizeof(double))
         return 0
 
     cdef int _load(self) except -1 nogil:
-        cdef Py_ssize_t d = self.table.d, trial
+        """Get ready to measure the drawn rows."""
+        cdef Py_ssize_t trial
         for trial in range(self.n_drawn):
-            anchor_at(&self.table, self.drawn[trial], self.points + trial * d)
-            if self.table.storage == SPARSE:
-                memset(self.points + trial * d, 0, d * sizeof(double))
-                add_row(&self.table, self.drawn[trial], 1, NULL, self.points + trial * d)
-        return self.search.load(self.points, self.table.n, self.crew)
+            anchor_at(&self.table, self.drawn[trial], self.points + trial * self.table.d)
+        return 0
 
-    cdef void _measure(self, Py_ssize_t block, int worker) noexcept nogil:
+    cdef void _measure(self, Py_ssize_t block) noexcept nogil:
         """Write a block's squared distances to the drawn rows into the trials' costs."""
-        cdef const double* squared
+        cdef Table table = self.table
+        cdef double unit = self.scale * self.scale
         cdef Py_ssize_t trial, i
-        for i in range(block * BLOCK, (block + 1) * BLOCK):
-            squared = self.search.squared_distances(i, worker) if i < self.table.n else NULL
+        for i in range(block * BLOCK, min((block + 1) * BLOCK, table.n)):
             for trial in range(self.n_drawn):
-                self.costs[trial][i] = squared[trial] * self.scale * self.scale if squared else 0
+                self.costs[trial][i] = unit * squared_distance(
+                    &table, i, self.points + trial * table.d, 0
+                )
 
-    cdef void _try_blocks(self, Py_ssize_t task, int worker) noexcept nogil:
+    cdef void _try_blocks(self, Py_ssize_t task) noexcept nogil:
         cdef Py_ssize_t first = task * self.task_blocks, block, trial, i
         cdef const float* weights
         cdef const float* current
         cdef float* costs
         cdef float cost
         for block in range(first, min(first + self.task_blocks, self.n_blocks)):
-            self._measure(block, worker)
+            self._measure(block)
             weights = self.weights + block * BLOCK
             current = self.costs[self.n_trials] + block * BLOCK
             for trial in range(self.n_drawn):
@@ -176,15 +178,14 @@ cdef class Seeder:
 
 
 cdef int try_blocks(void* seeder, Py_ssize_t task, int worker) except -1 nogil:
-    (<Seeder>seeder)._try_blocks(task, worker)
+    (<Seeder>seeder)._try_blocks(task)
     return 0
 
 
 cdef inline void panel_distances(
-    const float* panel, const float* point, Py_ssize_t d, float* out, const float* upcoming,
-    Py_ssize_t upcoming_stride,
+    const float* panel, const float* point, Py_ssize_t d, float* out, const float* upcoming
 ) noexcept nogil:
-    """Meanwhile fetch a share of the next panel, so that memory is never left idle."""
+    """Meanwhile fetch a quarter of the next panel, so that memory is never left idle."""
     cdef float sums[LANES]
     cdef float gap
     cdef Py_ssize_t strip, c, i
@@ -192,7 +193,7 @@ cdef inline void panel_distances(
         for i in range(LANES):
             sums[i] = 0
         for c in range(d):
-            prefetch(upcoming + c * upcoming_stride)
+            prefetch(upcoming + c * (PANEL_WIDTH // 4))
             for i in range(LANES):
                 gap = panel[c * PANEL_WIDTH + strip * LANES + i] - point[c]
                 sums[i] += gap * gap
@@ -216,7 +217,9 @@ cdef class PanelSeeder(Seeder):
         cdef Py_ssize_t d = self.table.d
         self.least_cost = RESOLUTION * self.total_weight
         self.narrow = <float*>self.space.empty(self.n_trials * d, sizeof(float))
-        self.panels = <float*>self.space.empty((self.n_blocks + 1) * BLOCK * d, sizeof(float))
+        self.panels = <float*>self.space.empty(
+            (self.table.n // PANEL_WIDTH + 2) * PANEL_WIDTH * d, sizeof(float)
+        )
         with nogil:
             self.crew.run(pack_block, <void*>self, self.n_blocks)
         return 0
@@ -230,20 +233,16 @@ cdef class PanelSeeder(Seeder):
                 self.narrow[trial * d + c] = point[c * PANEL_WIDTH]
         return 0
 
-    cdef void _measure(self, Py_ssize_t block, int worker) noexcept nogil:
+    cdef void _measure(self, Py_ssize_t block) noexcept nogil:
         cdef Py_ssize_t d = self.table.d, first = block * BLOCK, trial
         cdef const float* panel
-        while first < (block + 1) * BLOCK:
+        while first < min((block + 1) * BLOCK, self.table.n):
             panel = self.panels + first * d
             for trial in range(self.n_drawn):
-                if first < self.table.n:
-                    panel_distances(
-                        panel, self.narrow + trial * d, d, self.costs[trial] + first,
-                        panel + d * (PANEL_WIDTH + min(trial, 3) * PANEL_WIDTH // 4),
-                        PANEL_WIDTH // 4,
-                    )
-                else:
-                    memset(self.costs[trial] + first, 0, PANEL_WIDTH * sizeof(float))
+                panel_distances(
+                    panel, self.narrow + trial * d, d, self.costs[trial] + first,
+                    panel + d * (PANEL_WIDTH + min(trial, 3) * PANEL_WIDTH // 4),
+                )
             first += PANEL_WIDTH
 
 
@@ -259,4 +258,45 @@ cdef int pack_block(void* seeder, Py_ssize_t block, int worker) except -1 nogil:
             (<PanelSeeder>seeder).scale, (<PanelSeeder>seeder).panels + first * table.d,
         )
         first += PANEL_WIDTH
+    return 0
+
+
+@cython.final
+cdef class SparseSeeder(Seeder):
+    """Finds a drawn row's products through its columns, and so visits only rows that share one."""
+
+    cdef Rows by_column
+    cdef double* products  # Per trial, with every row.
+
+    cdef int _prepare(self, Rows rows) except -1:
+        self.by_column = Rows(rows.data.T.tocsr())
+        self.products = <double*>self.space.empty(self.n_trials * self.table.n, sizeof(double))
+        return 0
+
+    cdef int _load(self) except -1 nogil:
+        return self.crew.run(multiply_drawn_row, <void*>self, self.n_drawn)
+
+    cdef void _measure(self, Py_ssize_t block) noexcept nogil:
+        cdef Py_ssize_t n = self.table.n, trial, i
+        cdef const double* squared_norms = self.table.squared_norms
+        cdef const double* products
+        cdef double unit = self.scale * self.scale, own
+        cdef float* costs
+        for trial in range(self.n_drawn):
+            products, costs = self.products + trial * n, self.costs[trial]
+            own = squared_norms[self.drawn[trial]]
+            for i in range(block * BLOCK, min((block + 1) * BLOCK, n)):
+                costs[i] = unit * from_product(squared_norms[i] + own, products[i])
+
+
+cdef int multiply_drawn_row(void* seeder, Py_ssize_t trial, int worker) except -1 nogil:
+    cdef Table table = (<SparseSeeder>seeder).table
+    cdef Table by_column = (<SparseSeeder>seeder).by_column.table
+    cdef double* products = (<SparseSeeder>seeder).products + trial * table.n
+    cdef Py_ssize_t row = (<SparseSeeder>seeder).drawn[trial], place
+    memset(products, 0, table.n * sizeof(double))
+    for place in range(table.starts[row], table.starts[row + 1]):
+        add_row(
+            &by_column, table.columns[place], (<const double*>table.values)[place], NULL, products
+        )
     return 0

@@ -10,13 +10,14 @@ from libc.string cimport memset
 
 import numpy as np
 
-from _hiercluster.kmeans.rows cimport SPARSE, add_row, anchor_at, weight_of
+from _hiercluster.kmeans.rows cimport SPARSE, add_row, anchor_at, prefetch_row, weight_of
 from _hiercluster.metrics.addresses cimport address_of
 
 cdef enum:
     WIDE_ROW = 16  # A shorter row is added in the time that it takes to pass over it.
     VALUES_PER_SHARE = 1 << 14
     BATCH = 256
+    LOOK_AHEAD = 8
 
 
 @cython.final
@@ -90,6 +91,7 @@ cdef int recount_share(void* totals, Py_ssize_t share, int worker) except -1 nog
             own[count] = i
             count += (labels[i] >= 0) & (labels[i] & mask == share)
         for i in range(count):
+            prefetch_row(&(<Totals>totals).table, own[min(i + LOOK_AHEAD, count - 1)])
             (<Totals>totals)._add(own[i], labels[own[i]], 1)
     return 0
 
