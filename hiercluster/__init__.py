@@ -8,6 +8,8 @@ from hiercluster._within import cluster_within
 from hiercluster.estimators._agglomerative import AgglomerativeClustering
 from hiercluster.estimators._choose_k import KChoice, choose_k
 from hiercluster.estimators._divisive import DivisiveClustering
+from hiercluster.estimators._kmeans import KMeans
+from hiercluster.estimators._mini_batch import MiniBatchKMeans
 from hiercluster.hierarchy import *  # noqa: F403
 from hiercluster.tree import Tree
 
@@ -15,6 +17,8 @@ __all__ = [
     "AgglomerativeClustering",
     "DivisiveClustering",
     "KChoice",
+    "KMeans",
+    "MiniBatchKMeans",
     "Silhouette",
     "Tree",
     "choose_k",
