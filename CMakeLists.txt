@@ -41,7 +41,7 @@ else()
   set(checks False)
 endif()
 
-set(cython Python::Interpreter -m cython)
+set(cython "${Python_EXECUTABLE}" -m cython)
 set(directives "language_level=3,cdivision=True,wraparound=False,auto_pickle=False")
 string(APPEND directives ",boundscheck=${checks},initializedcheck=${checks}")
 
