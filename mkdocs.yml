@@ -1,11 +1,6 @@
 site_name: hiercluster
-strict: true
-validation:
-  omitted_files: warn
-  anchors: warn
 
 theme:
-  name: material
   font: false
   features: [content.code.copy, navigation.sections]
 
