@@ -95,12 +95,13 @@ def medoids(points: Points, labels: Indices, crew: Crew) -> Indices:
     starts = sizes.cumsum() - sizes
     chosen: Indices = order[starts]
     for cluster in np.flatnonzero(sizes > 2).tolist():
-        members = order[starts[cluster] : starts[cluster] + sizes[cluster]]
+        # Last row first, which reads condensed distances in their own order.
+        members = order[starts[cluster] : starts[cluster] + sizes[cluster]][::-1].copy()
         sums = np.zeros((1, len(members)))
         panel = points.panel(members)
         Triangle(points, members, np.zeros_like(members), panel, sums, crew).run(crew)
         least = sums.min()
-        chosen[cluster] = members[(sums[0] <= max(least * _TIED, least / _TIED)).argmax()]
+        chosen[cluster] = members[sums[0] <= max(least * _TIED, least / _TIED)].min()
     return chosen
 
 
