@@ -138,10 +138,10 @@ def as_sparse_rows(X: Any, name: str = "X", *, keep_float32: bool = False) -> An
 
 def require_table(shape: tuple[int, ...], name: str = "X") -> None:
     if len(shape) != 2:
-        remedy = f" Reshape your data: {name}.reshape(-1, 1) is one column." * (len(shape) == 1)
+        remedy = f" Reshape your data: {name}.reshape(-1, 1) is one column, and (1, -1) one row."
         raise ValueError(
             f"{name} must be a 2-dimensional table, one row per observation, but its shape is "
-            f"{shape}.{remedy}"
+            f"{shape}.{remedy * (len(shape) == 1)}"
         )
     if shape[1] == 0:
         raise ValueError(

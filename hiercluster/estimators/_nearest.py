@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from hiercluster._engines.methods import METHODS
 from hiercluster._threads import start_crew
 from hiercluster._validation import as_observations, is_sparse
+from hiercluster.distance import squareform
 from hiercluster.distance._groups import How, Indices, to_groups_in_slabs
 from hiercluster.distance._prepared import prepare_against
 from hiercluster.distance._stored import stored_to_groups
@@ -92,7 +93,8 @@ class Assigner:
         height = max(n, _FEWEST_STACKED)
         for top in range(0, new.n, height):
             some = slice(top, top + height)
-            yield some, np.asarray(new.metric(_stack(old, rows[some]), **new.keywords))[n:, :n]
+            matrix = np.asarray(new.metric(_stack(old, rows[some]), **new.keywords))
+            yield some, (squareform(matrix) if matrix.ndim == 1 else matrix)[n:, :n]
 
 
 def _stack(upper: Any, lower: Any) -> Any:

@@ -48,7 +48,7 @@ class Observations(NamedTuple):
     @property
     def has_matrix(self) -> bool:
         """Whether distances come as a whole matrix, given or made by the user's function."""
-        return self.metric == "precomputed" or _takes_whole_table(self.metric)
+        return self.metric == "precomputed" or takes_whole_table(self.metric)
 
     def scaled(self) -> Any:
         if is_dask_array(self.cells) and self.scaling.kind is not None:
@@ -64,7 +64,7 @@ class Observations(NamedTuple):
 
     def arguments(self) -> tuple[Any, Any, dict[str, Any]]:
         """The data, metric and keywords to pass to a function like `linkage`."""
-        if _takes_whole_table(self.metric):
+        if takes_whole_table(self.metric):
             return self.metric(self.scaled(), **self.keywords), "precomputed", {}
         return self.named(), self.metric, self.keywords
 
@@ -144,7 +144,7 @@ def _as_list(names: Any) -> list[Any]:
     return names.tolist() if hasattr(names, "tolist") else list(names)
 
 
-def _takes_whole_table(metric: Any) -> bool:
+def takes_whole_table(metric: Any) -> bool:
     """scikit-learn calls a metric on the table, and SciPy on two rows. Its signature tells."""
     if not callable(metric):
         return False

@@ -100,6 +100,7 @@ def medoids(points: Points, labels: Indices, crew: Crew) -> Indices:
         sums = np.zeros((1, len(members)))
         panel = points.panel(members)
         Triangle(points, members, np.zeros_like(members), panel, sums, crew).run(crew)
+        sums[np.isnan(sums)] = np.inf  # A graph or a threshold may have kept such a pair unseen.
         least = sums.min()
         chosen[cluster] = members[sums[0] <= max(least * _TIED, least / _TIED)].min()
     return chosen

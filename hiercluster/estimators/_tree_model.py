@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hiercluster._dask import is_dask_array, row_blocks, task
+from hiercluster._dask import is_dask_array, row_blocks, rows_numbered, task
 from hiercluster._engines.trees import LinkageMatrix
 from hiercluster._threads import start_crew
 from hiercluster._validation import is_sparse, require_choice
@@ -65,7 +65,8 @@ class TreeModel(Clusterer):
             label = functools.partial(
                 _label_block, self._labeller(), self._training._replace(cells=None)
             )
-            return blocks.join([task(label, part) for part in blocks.parts], np.intp)
+            pairs = zip(blocks.parts, blocks.starts, strict=False)
+            return blocks.join([task(label, part, start) for part, start in pairs], np.intp)
         if hasattr(X, "columns"):  # A column too many is the better reason to give, if it has text.
             self._require_same_columns(X, X.shape[1])
         new = self._training.alike(X)
@@ -188,5 +189,8 @@ class TreeModel(Clusterer):
             return medoids(self._rows.prepared().points, np.asarray(self.labels_), crew)
 
 
-def _label_block(label: Callable[[Observations], Any], like: Observations, block: Any) -> Any:
-    return label(like.alike(block))
+def _label_block(
+    label: Callable[[Observations], Any], like: Observations, block: Any, start: int
+) -> Any:
+    with rows_numbered(range(start, start + block.shape[0])):
+        return label(like.alike(block))

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hiercluster._validation import (
+    NamedRows,
     as_floats,
     as_real_array,
     as_sparse_rows,
@@ -14,14 +15,17 @@ from hiercluster._validation import (
     require_finite,
     require_table,
 )
+from hiercluster.distance._gower import MixedTable, read_mixed
+from hiercluster.estimators._scaling import fit_scaling
 from hiercluster.plot import _style
-from hiercluster.plot._groups import Groups, as_groups, as_model_sees
+from hiercluster.plot._groups import Groups, as_groups, as_model_sees, is_model
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MOST_POINTS = 50_000
 _FEWEST_PER_CLUSTER = 20
+_MOST_CATEGORIES = 32  # Of one column. Rarer ones barely move the leading components.
 _RASTER_POINTS = 5000
 _SEARCH_WIDTH = 64  # Directions in which to seek the two leading components.
 _SEARCH_ROUNDS = 6
@@ -38,7 +42,8 @@ def clusters(X: Any, labels: Any, *, ax: "Axes | None" = None) -> "Axes":
     X : array_like, DataFrame or sparse matrix of shape (n, d)
         Observations.
     labels : array_like of shape (n,), or fitted model
-        Each row's cluster, or -1 for none. A model's `scale` is applied before projecting.
+        Each row's cluster, or -1 for none. A model's `scale` is applied before projecting. If its
+        metric is "gower", numbers run from 0 to 1 and each category becomes a column.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default the current axes if they are empty, and otherwise a new figure.
 
@@ -46,6 +51,8 @@ def clusters(X: Any, labels: Any, *, ax: "Axes | None" = None) -> "Axes":
     -------
     matplotlib.axes.Axes
     """
+    if is_model(labels) and getattr(labels, "metric", None) == "gower":
+        X = _as_coordinates(X)
     table: Any = as_sparse_rows(X, "X") if is_sparse(X) else as_real_array(X)
     names = names_of(X)
     require_table(table.shape)
@@ -83,6 +90,22 @@ def clusters(X: Any, labels: Any, *, ax: "Axes | None" = None) -> "Axes":
         ax.set_title(f"A sample of {len(rows):,} of the {n:,} rows", size="small", loc="right")
     _style.add_cluster_legend(ax, groups.entries())
     return ax
+
+
+def _as_coordinates(X: Any) -> Any:
+    """Numbers in which each column of a mixed table sets two rows at most 1 apart."""
+    table = read_mixed(X, "X", True)
+    mixed = table.columns if isinstance(table, MixedTable) else []
+    nominal = [j for j, c in enumerate(mixed) if c.levels is not None and not c.ordered]
+    if not nominal and table.cells.shape[1] <= 2:
+        return NamedRows(table.cells, *table.names)
+    numbers = np.delete(as_floats(table.cells), nominal, axis=1)
+    parts = [fit_scaling("minmax", numbers).apply(numbers)]
+    for j in nominal:
+        codes, counts = np.unique(table.cells[:, j], return_counts=True)
+        commonest = codes[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]]
+        parts.append((table.cells[:, j, None] == commonest) * 0.5**0.5)
+    return np.hstack(parts)
 
 
 def _rows_to_draw(groups: Groups, rng: "np.random.Generator") -> NDArray[np.intp]:

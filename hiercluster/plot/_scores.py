@@ -6,6 +6,7 @@ import numpy as np
 
 from hiercluster import _silhouette
 from hiercluster._validation import require_choice
+from hiercluster.estimators._observations import takes_whole_table
 from hiercluster.plot import _style
 from hiercluster.plot._groups import as_groups, as_model_sees, is_model
 
@@ -100,6 +101,8 @@ def silhouette(
         kwds = (getattr(model, "metric_params", None) or {}) | kwds
     groups = as_groups(labels, None)
     X, codes, title = as_model_sees(X, labels), groups.codes, "Silhouette"
+    if takes_whole_table(metric):
+        X, metric, kwds = metric(X, **kwds), "precomputed", {}
     if sample_size is not None and sample_size < len(codes):
         title += f" (a sample of {sample_size:,} of the {len(codes):,} rows)"
         X, codes = _silhouette.sample_rows(X, codes, metric, sample_size, 0, kwds)

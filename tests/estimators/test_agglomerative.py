@@ -154,6 +154,7 @@ def test_predict_follows_the_linkage(linkage, k):
         ("precomputed", squareform(pdist(X)), cdist(new, X)),
         ("precomputed", pdist(X), cdist(new, X)),
         (lambda rows: cdist(rows, rows), X, new),
+        (pdist, X, new),
     ]
     for metric, table, rows in forms:
         other = hc.AgglomerativeClustering(k, linkage=linkage, metric=metric).fit(table)

@@ -208,3 +208,18 @@ def test_before_fit_and_on_no_rows(make):
     with pytest.raises(NotFittedError):
         _ = make().tree_
     assert make().fit(uniform(9, 2)).predict(np.empty((0, 2))).shape == (0,)
+
+
+@every_model
+def test_a_bad_cell_in_a_dask_array_is_named_by_its_row_in_the_whole(make):
+    X = uniform(30, 2)
+    model = make().fit(X)
+    X[23, 1] = np.nan
+    with pytest.raises(ValueError, match="row 23, column 1"):
+        model.predict(da.from_array(X, 10)).compute()
+
+
+def test_a_row_with_an_undefined_distance_is_no_medoid():
+    X = [[0, np.nan], [0, 0], [1, 1], [np.nan, 1]]
+    model = AVERAGE(1, metric="nan_euclidean", connectivity=np.eye(4, k=1)).fit(X)
+    assert model.medoid_indices_ == [1]
