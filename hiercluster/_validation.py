@@ -145,7 +145,8 @@ def require_table(shape: tuple[int, ...], name: str = "X") -> None:
         )
     if shape[1] == 0:
         raise ValueError(
-            f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required."
+            f"{name} has 0 feature(s) (shape={shape}) while a minimum of 1 is required. If it "
+            "was read from a file, check the separator."
         )
 
 
@@ -205,9 +206,11 @@ def _numbers_from_objects(
     numbers = np.empty(cells.shape)
     for index, cell in np.ndenumerate(cells):
         if isinstance(cell, (str, bytes)):
+            # One stray cell makes a CSV reader take its whole column as text. Name that one.
+            index = next((at for at, other in np.ndenumerate(cells) if _is_word(other)), index)
             raise ValueError(
-                f"{name} has text ({cell!r}) at {names.cell(index)}, where a number is needed. "
-                f"Convert or drop it{text_remedy and ', or '}{text_remedy}."
+                f"{name} has text ({cells[index]!r}) at {names.cell(index)}, where a number is "
+                f"needed. Convert or drop it{text_remedy and ', or '}{text_remedy}."
             )
         try:
             numbers[index] = np.nan if cell is None or type(cell).__name__ == "NAType" else cell
@@ -217,3 +220,14 @@ def _numbers_from_objects(
                 f"needed: {error}"
             ) from None
     return numbers
+
+
+def _is_word(cell: object) -> bool:
+    """Whether it is text that does not spell a number."""
+    if not isinstance(cell, (str, bytes)):
+        return False
+    try:
+        float(cell)
+    except ValueError:
+        return True
+    return False

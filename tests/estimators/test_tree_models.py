@@ -223,3 +223,9 @@ def test_a_row_with_an_undefined_distance_is_no_medoid():
     X = [[0, np.nan], [0, 0], [1, 1], [np.nan, 1]]
     model = AVERAGE(1, metric="nan_euclidean", connectivity=np.eye(4, k=1)).fit(X)
     assert model.medoid_indices_ == [1]
+
+
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_the_cell_that_made_a_column_text_is_the_one_named(read):
+    with pytest.raises(ValueError, match=r"'#DIV/0!'\) at row 2, column 1 \('b'\)"):
+        WARD().fit(read(io.StringIO("a,b\n1,2.5\n3,4\n5,#DIV/0!")))
