@@ -9,13 +9,10 @@ from _hiercluster.neighbors.probe import points_per_search
 from _hiercluster.spaces.filtered import FilteredSpace
 from _hiercluster.spaces.kd import KDSpace
 from hiercluster import _memory
-from hiercluster._engines.methods import Merges, Method
+from hiercluster._engines.methods import EXACT_HEAP_TIES_UP_TO, EXACT_TIES_UP_TO, Merges, Method
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
 
-# Putting ties in SciPy's order can take quadratic time, so it is done up to these sizes.
-EXACT_TIES_BY_CHAIN = 50_000
-EXACT_TIES_BY_HEAP = 2048
 _LEAF_SIZE = 32
 _RUN_SIZE = 64
 _REGION_SIZE = 16_384
@@ -78,7 +75,7 @@ def _cell(tree: KDTree, node: int) -> NDArray[np.float64]:
 
 
 def _keeps_ties(method: Method, n: int) -> bool:
-    return n <= (EXACT_TIES_BY_CHAIN if method.is_reducible else EXACT_TIES_BY_HEAP)
+    return n <= (EXACT_TIES_UP_TO if method.is_reducible else EXACT_HEAP_TIES_UP_TO)
 
 
 def _require_room_for_tree(n: int, d: int) -> None:

@@ -9,6 +9,11 @@ from _hiercluster.linkage.chain import merge_by_chain
 from _hiercluster.linkage.generic import merge_by_heap
 from _hiercluster.linkage.space import Space
 
+# Putting ties in SciPy's order can take quadratic time, so from observations it is done up to
+# these numbers of rows. The second is for centroid and median.
+EXACT_TIES_UP_TO = 50_000
+EXACT_HEAP_TIES_UP_TO = 2048
+
 # A point from each of the two clusters, and the height, in the order in which merges were made.
 Merges = tuple[NDArray[np.intp], NDArray[np.float64]]
 

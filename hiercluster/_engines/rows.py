@@ -13,14 +13,17 @@ from hiercluster._threads import Crew
 _ROWS_PER_POINT = 0.285
 _BOOKKEEPING_PER_POINT = 400
 _DEAR_COST = 24
+_SMALL_MATRIX_POINTS = 5000
 _CACHED_VALUES = 6000
 
 
 def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
     """Whether to compute all distances first, which reads the points far fewer times."""
     n = points.n
-    is_dear = points.cost > (_DEAR_COST if method.is_reducible else _DEAR_COST / 3)
-    if not is_dear or n * points.cost < _CACHED_VALUES:
+    dear_cost = _DEAR_COST if n <= _SMALL_MATRIX_POINTS else 5 * _DEAR_COST
+    # The heap's algorithm reads most rows twice.
+    cost = points.cost if method.is_reducible else 3 * points.cost
+    if cost < dear_cost or n * points.cost < _CACHED_VALUES:
         return False
     return _memory.fits(4 * n * n + _bytes_needed(points, n, _ample_rows(n), crew))
 

@@ -14,6 +14,7 @@ from _hiercluster.spanning.prim import StoredPrim
 from _hiercluster.spanning.shortlists import BYTES_PER_POINT
 from _hiercluster.spanning.walk import walk_graph
 from hiercluster import _memory
+from hiercluster._engines.methods import EXACT_TIES_UP_TO
 from hiercluster._engines.searches import PointIndex, index_points, product_screen
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
@@ -22,8 +23,6 @@ from hiercluster.distance._prepared import Prepared
 Matrix = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
-# Up to here, SciPy's order of tied rows is worth quadratic time, if nothing less will give it.
-EXACT_TIES_UP_TO = 50_000
 _TIES_PER_COORDINATE = 6
 _LEAST_SAFE_SQUARE = 1e-280
 _CACHED_PANEL_BYTES = 12e6

@@ -3,6 +3,7 @@ from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.folding cimport Folder, Side
 from _hiercluster.linkage.forest cimport Forest
 from _hiercluster.linkage.formulas cimport Method
+from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.metrics.points cimport Panel, Points
 
 cdef enum:
@@ -27,7 +28,7 @@ cdef class RowSource:
     cdef const Py_ssize_t* node
     cdef const Py_ssize_t* column_of
     cdef Crew crew
-    cdef bint is_checked
+    cdef bint is_stored
     cdef Panel panel
     cdef const Py_ssize_t* cluster_at
     # Scratch space, sized for the largest evicted cluster.
@@ -41,8 +42,14 @@ cdef class RowSource:
     cdef Side batch
     cdef double* targets[MAX_BATCH]
     cdef Py_ssize_t n_targets
+    cdef Neighbor* found
 
-    cdef int lay_out(self, const Py_ssize_t* cluster_at, Py_ssize_t width) except -1
+    cdef int start(
+        self, Space space, Points points, const Py_ssize_t* cluster_at, const Py_ssize_t* column_of
+    ) except -1
+    cdef void retire(self, Py_ssize_t column) noexcept nogil
+    cdef int find_nearest_above(self, Neighbor* found) except -1 nogil
+    cdef int lay_out(self, Py_ssize_t width) except -1
     cdef int regroup(self, evicted) except -1
     cdef void clear(self) noexcept nogil
     cdef void add(self, Py_ssize_t cluster, double* row) noexcept nogil

@@ -2,11 +2,18 @@
 """Computes the rows that the cache lacks: those of points, and of clusters that were evicted."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.string cimport memcpy
 
 from _hiercluster.linkage.folding cimport fold, new_folder, new_side, unfold
 from _hiercluster.linkage.forest cimport size_of
+from _hiercluster.metrics.points cimport PANEL_STEP
 from _hiercluster.neighbors.undefined cimport require_defined
+from _hiercluster.scans cimport SCAN_LANES, find_sum, least_sum
+from _hiercluster.spaces.triangle cimport Triangle, TrianglePanel
+
+cdef enum:
+    WORTH_THREADS = 2_000_000
 
 
 @cython.final
@@ -16,17 +23,42 @@ cdef class Group:
 
 @cython.final
 cdef class RowSource:
-    cdef int lay_out(self, const Py_ssize_t* cluster_at, Py_ssize_t width) except -1:
-        """Set the columns. One that is not a lone point gets a value that must be replaced."""
+    cdef int start(
+        self, Space space, Points points, const Py_ssize_t* cluster_at, const Py_ssize_t* column_of
+    ) except -1:
+        self.method, self.crew = space.method, space.crew
+        self.forest, self.node = &space.forest, space.node
+        self.points, self.cluster_at, self.column_of = points, cluster_at, column_of
+        self.is_stored = isinstance(points, Triangle)
+        self.lay_out(points.n)
+        return self.regroup(())
+
+    cdef int lay_out(self, Py_ssize_t width) except -1:
+        """Take the columns anew. One that is not a lone point gets values that must be replaced."""
         self.panel = None
-        self.panel = self.points.panel(<Py_ssize_t[:width]><Py_ssize_t*>cluster_at)
-        self.cluster_at = cluster_at
+        self.panel = self.points.panel(<Py_ssize_t[:width]><Py_ssize_t*>self.cluster_at)
+        return 0
+
+    cdef void retire(self, Py_ssize_t column) noexcept nogil:
+        """The column is no longer a lone point."""
+        if self.is_stored:
+            (<TrianglePanel>self.panel).retire(column)
+
+    cdef int find_nearest_above(self, Neighbor* found) except -1 nogil:
+        """Before any merge, find each point's nearest among the higher ones."""
+        cdef Py_ssize_t n = self.points.n, n_tasks = (n - 2) // MAX_BATCH + 1, task
+        self.found = found
+        if n * n * self.points.cost > WORTH_THREADS:
+            return self.crew.run(nearest_above_task, <void*>self, n_tasks)
+        for task in range(n_tasks):
+            nearest_above_task(<void*>self, task, 0)
         return 0
 
     cdef int regroup(self, evicted) except -1:
         """Prepare for these merged clusters having no row."""
         cdef Py_ssize_t largest = MAX_BATCH, cluster, size, width, worker
         cdef Group group = None
+        cdef Member member
         for cluster in evicted:
             largest = max(largest, size_of(self.forest, self.node[cluster]))
         width = max(BLOCK, largest)
@@ -47,7 +79,8 @@ cdef class RowSource:
                 group.side = new_side(self.workspace, width)
                 group.members = <Member*>self.workspace.empty(width // 2, sizeof(Member))
                 self.group_list.append(group)
-            group.members[group.n_members] = Member(cluster, self.node[cluster], group.side.n_points)
+            member = Member(cluster, self.node[cluster], group.side.n_points)
+            group.members[group.n_members] = member
             group.n_members += 1
             unfold(self.forest, self.node[cluster], &group.side)
 
@@ -75,7 +108,7 @@ cdef class RowSource:
         cdef double* table = self.targets[0] + start if batch.n_points == 1 else self.tables[worker]
         cdef Py_ssize_t i
         self.panel.distances(self.points, batch.points, batch.n_points, start, stop, table, BLOCK)
-        if not self.is_checked:
+        if not self.is_stored:
             for i in range(batch.n_points):
                 require_defined(
                     table + i * BLOCK, batch.points[i], self.cluster_at + start, stop - start
@@ -92,6 +125,34 @@ cdef class RowSource:
         return self.crew.run(group_task, <void*>self, self.n_groups)
 
 
+cdef int nearest_above_task(void* source, Py_ssize_t task, int worker) except -1 nogil:
+    return find_for_batch(<RowSource>source, task * MAX_BATCH, (<RowSource>source).tables[worker])
+
+
+cdef int find_for_batch(RowSource source, Py_ssize_t top, double* table) except -1 nogil:
+    cdef Py_ssize_t n = source.points.n, count = min(MAX_BATCH, n - 1 - top)
+    cdef Py_ssize_t start = top - top % PANEL_STEP, width, first, x, j
+    cdef double past_the_end[BLOCK]
+    cdef double* row
+    cdef double least
+    for x in range(top, top + count):
+        source.found[x] = Neighbor(x + 1, INFINITY)
+    while start < n:
+        width = min(BLOCK, n - start)
+        for j in range(min(width + SCAN_LANES, BLOCK)):
+            past_the_end[j] = 0 if j < width else INFINITY
+        source.panel.distances(
+            source.points, source.cluster_at + top, count, start, start + width, table, BLOCK
+        )
+        for x in range(top, top + count):
+            row, first = table + (x - top) * BLOCK, max(x + 1 - start, 0)
+            least = least_sum(row, past_the_end, first, width)
+            if least < source.found[x].distance:
+                source.found[x] = Neighbor(start + find_sum(row, past_the_end, first, least), least)
+        start += width
+    return 0
+
+
 cdef int group_task(void* source, Py_ssize_t task, int worker) except -1 nogil:
     return fill_group(<RowSource>source, <Group>(<RowSource>source).groups[task], worker)
 
@@ -99,13 +160,14 @@ cdef int group_task(void* source, Py_ssize_t task, int worker) except -1 nogil:
 cdef int fill_group(RowSource source, Group group, int worker) except -1 nogil:
     cdef Side* batch = &source.batch
     cdef double* table = source.tables[worker]
-    cdef Py_ssize_t width = group.side.n_points, i, k
+    cdef Py_ssize_t width = group.side.n_points, column, i, k
     cdef Member member
     group.panel.distances(source.points, batch.points, batch.n_points, 0, width, table, width)
     fold(source.method, source.forest, batch, &group.side, table, width, &source.folders[worker])
     for k in range(group.n_members):
         member = group.members[k]
         if source.node[member.cluster] == member.node:
+            column = source.column_of[member.cluster]
             for i in range(source.n_targets):
-                source.targets[i][source.column_of[member.cluster]] = table[i * width + member.place]
+                source.targets[i][column] = table[i * width + member.place]
     return 0

@@ -9,28 +9,21 @@ exactly, so the budget never changes the result.
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.string cimport memmove
 
-from _hiercluster.compiler cimport prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method, merge_rows
 from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.scans cimport SCAN_LANES, find_sum, least_sum
+from _hiercluster.spaces.holders cimport Holder, Holders, add_holder, copy_news, remove_holder
 from _hiercluster.spaces.row_cache cimport RowCache
 from _hiercluster.spaces.row_source cimport BLOCK, MAX_BATCH, RowSource
-from _hiercluster.spaces.triangle cimport Triangle, TrianglePanel
 
 import numpy as np
 
 cdef enum:
     SHARE = 1024  # The fewest columns that repay a thread.
     CACHED_PANEL_VALUES = 500_000  # A larger panel is read once for several rows.
-
-# A merged cluster that has a row, which was complete at time `since`.
-cdef struct Holder:
-    double* row
-    int column, since
 
 # One pass over the columns from `first` on, shared between threads by blocks. It merges x into y,
 # or updates x's row and searches it from the column `sought` on.
@@ -49,7 +42,6 @@ cdef struct Share:
 cdef class RowSpace(Space):
     cdef RowCache cache
     cdef RowSource source
-    cdef bint is_stored
     cdef Py_ssize_t width, n_live, n_point_rows, n_asked, n_examined, lowest_unasked
     cdef int clock
     # By cluster.
@@ -63,12 +55,9 @@ cdef class RowSpace(Space):
     cdef double* dead_penalty
     cdef double* loaded_penalty
     cdef double* bound  # The distance that `seek` or `undercut` last reported.
-    # Each block's holders, oldest first.
-    cdef Holder* holders
-    cdef Py_ssize_t* n_holders
+    cdef Holders holders
     cdef Sweep sweep
     cdef Share* shares
-    cdef Neighbor* found
 
     def __init__(self, Points points, Method method, Py_ssize_t n_rows, Crew crew):
         """`n_rows` is how many rows of full width the cache may hold: at least 16."""
@@ -76,7 +65,6 @@ cdef class RowSpace(Space):
         self.start(n, method, crew)
         self.n_seekers = n - 1
         self.width = self.n_live = n
-        self.is_stored = isinstance(points, Triangle)
         self.cache = RowCache(self.workspace, n, n_rows)
         self.column_of = self.workspace.arange(n)
         self.cluster_at = self.workspace.arange(n)
@@ -89,20 +77,11 @@ cdef class RowSpace(Space):
         self.loaded_penalty = self.workspace.full(n + SCAN_LANES, INFINITY)
         for j in range(n):
             self.dead_penalty[j] = self.loaded_penalty[j] = 0
-        self.holders = <Holder*>self.workspace.empty(n, sizeof(Holder))
-        self.n_holders = self.workspace.indices(n_blocks, 0)
+        self.holders.lists = <Holder*>self.workspace.empty(n, sizeof(Holder))
+        self.holders.lengths = self.workspace.indices(n_blocks, 0)
         self.shares = <Share*>self.workspace.empty(n_blocks, sizeof(Share))
-
         self.source = RowSource()
-        self.source.points = points
-        self.source.method = method
-        self.source.forest = &self.forest
-        self.source.node = self.node
-        self.source.column_of = self.column_of
-        self.source.crew = crew
-        self.source.is_checked = self.is_stored
-        self.source.lay_out(self.cluster_at, n)
-        self.source.regroup(())
+        self.source.start(self, points, self.cluster_at, self.column_of)
 
     cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil:
         cdef Neighbor found
@@ -124,12 +103,10 @@ cdef class RowSpace(Space):
         self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
     ) except -1 nogil:
         """Since the order is not free, this comes once: at the start, for all but the last."""
-        cdef Py_ssize_t n_tasks = (self.n_seekers + MAX_BATCH - 1) // MAX_BATCH, task
-        self.found = found
-        if self.n * self.n * self.source.points.cost > 1e6:
-            return self.crew.run(seek_task, <void*>self, n_tasks)
-        for task in range(n_tasks):
-            self.seek_batch(task, 0)
+        self.source.find_nearest_above(found)
+        cdef Py_ssize_t x
+        for x in range(count):
+            self.bound[x] = found[x].distance
         return 0
 
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil:
@@ -178,11 +155,11 @@ cdef class RowSpace(Space):
         self.n_live -= 1
         self.record(x, y, height)
         self.enrol(y)
-        if self.is_stored:
-            (<TrianglePanel>self.source.panel).retire(dead)
-            (<TrianglePanel>self.source.panel).retire(kept)
-        if self.width > 64 and 3 * self.n_live <= 2 * self.width:
-            self.squeeze()
+        self.source.retire(dead)
+        self.source.retire(kept)
+        if self.width > 128 and 3 * self.n_live <= 2 * self.width:
+            with gil:
+                self.squeeze()
         return 0
 
     # Sweeps
@@ -249,17 +226,8 @@ cdef class RowSpace(Space):
         """Copy into x's row what newer rows say of x."""
         cdef double* row = self.cache.row[x]
         cdef Py_ssize_t own = self.column_of[x], block = self.sweep.first // BLOCK + share
-        cdef Py_ssize_t oldest, count, k
-        cdef int updated = self.updated[x]
-        cdef const Holder* holders
         while block * BLOCK < self.width:
-            holders = self.holders + block * BLOCK
-            oldest = count = self.n_holders[block]
-            while oldest > 0 and holders[oldest - 1].since > updated:
-                oldest -= 1
-                prefetch(holders[oldest].row + own)
-            for k in range(count - 1, oldest - 1, -1):
-                row[holders[k].column] = holders[k].row[own]
+            copy_news(&self.holders, block, self.updated[x], own, row)
             if own // BLOCK == block:
                 row[own] = INFINITY
             block += self.sweep.n_shares
@@ -294,96 +262,44 @@ cdef class RowSpace(Space):
             )
             start += self.sweep.n_shares * BLOCK
 
-    cdef int seek_batch(self, Py_ssize_t task, int worker) except -1 nogil:
-        """Before any merge, find some points' nearest among the higher ones."""
-        cdef Py_ssize_t top = task * MAX_BATCH, count = min(MAX_BATCH, self.n_seekers - top)
-        cdef Py_ssize_t start = top // 64 * 64, stop, begin, x
-        cdef double* table = self.source.tables[worker]
-        cdef double* row
-        cdef double value
-        for x in range(top, top + count):
-            self.found[x] = Neighbor(x + 1, INFINITY)
-        while start < self.n:
-            stop = min(start + BLOCK, self.n)
-            self.source.panel.distances(
-                self.source.points, self.cluster_at + top, count, start, stop, table, BLOCK
-            )
-            for x in range(top, top + count):
-                row = table + (x - top) * BLOCK
-                begin = max(x + 1 - start, 0)
-                value = least_sum(row, self.dead_penalty + start, begin, stop - start)
-                if value < self.found[x].distance:
-                    self.bound[x] = value
-                    self.found[x] = Neighbor(
-                        start + find_sum(row, self.dead_penalty + start, begin, value), value
-                    )
-            start = stop
-        return 0
-
-    # Holders
-
     cdef void enrol(self, Py_ssize_t x) noexcept nogil:
-        """Make x's complete row the one that older rows learn from."""
-        cdef Py_ssize_t column = self.column_of[x], block = column // BLOCK
+        """Make x's complete row one that older rows learn from."""
         self.clock += 1
         self.since[x] = self.updated[x] = self.clock
-        self.holders[block * BLOCK + self.n_holders[block]] = Holder(
-            self.cache.row[x], column, self.clock
-        )
-        self.n_holders[block] += 1
+        add_holder(&self.holders, Holder(self.cache.row[x], self.column_of[x], self.clock))
 
     cdef void dismiss(self, Py_ssize_t x) noexcept nogil:
-        if not self.since[x]:
-            return
-        cdef Py_ssize_t column = self.column_of[x], block = column // BLOCK
-        cdef Holder* holders = self.holders + block * BLOCK
-        cdef Py_ssize_t last = self.n_holders[block] - 1, k = last
-        while holders[k].column != column:
-            k -= 1
-        memmove(holders + k, holders + k + 1, (last - k) * sizeof(Holder))
-        self.n_holders[block] = last
-        self.since[x] = 0
+        if self.since[x]:
+            remove_holder(&self.holders, self.column_of[x])
+            self.since[x] = 0
 
-    cdef int squeeze(self) except -1 nogil:
+    cdef int squeeze(self) except -1:
         """Remove the dead columns."""
-        with gil:
-            kept = np.flatnonzero(np.asarray(<double[:self.width]>self.dead_penalty) == 0)
-            self.keep_columns(kept)
-        return 0
-
-    cdef int keep_columns(self, const Py_ssize_t[::1] kept) except -1:
+        cdef const Py_ssize_t[::1] kept = np.flatnonzero(
+            np.asarray(<double[:self.width]>self.dead_penalty) == 0
+        )
         cdef Py_ssize_t width = kept.shape[0], j, x
         with nogil:
             self.cache.narrow(&kept[0], width, self.crew)
         for j in range(width):
             x = self.cluster_at[j] = self.cluster_at[kept[j]]
             self.column_of[x] = j
-            self.size[j] = self.size[kept[j]]
-            self.bound[j] = self.bound[kept[j]]
-            self.loaded_penalty[j] = self.loaded_penalty[kept[j]]
-            self.dead_penalty[j] = 0
+            self.size[j], self.bound[j] = self.size[kept[j]], self.bound[kept[j]]
+            self.loaded_penalty[j], self.dead_penalty[j] = self.loaded_penalty[kept[j]], 0
         for j in range(width, self.width):
             self.dead_penalty[j] = self.loaded_penalty[j] = INFINITY
-            self.n_holders[j // BLOCK] = 0
+        for j in range((self.width + BLOCK - 1) // BLOCK):
+            self.holders.lengths[j] = 0
         self.width = width
-        self.source.lay_out(self.cluster_at, width)
+        self.source.lay_out(width)
 
-        since = np.empty(width, np.intc)
-        cdef int[::1] times = since
-        for j in range(width):
-            x = self.cluster_at[j]
-            times[j] = self.since[x]
-            self.n_holders[j // BLOCK] = 0
-            if self.is_stored and self.node[x] != x:
-                (<TrianglePanel>self.source.panel).retire(j)
-        cdef const Py_ssize_t[::1] oldest_first = since.argsort()
-        for x in range(width):
-            j = oldest_first[x]
-            if times[j]:
-                self.holders[j // BLOCK * BLOCK + self.n_holders[j // BLOCK]] = Holder(
-                    self.cache.row[self.cluster_at[j]], j, times[j]
-                )
-                self.n_holders[j // BLOCK] += 1
+        cdef const Py_ssize_t[::1] oldest_first = np.asarray(<int[:self.n]>self.since).argsort()
+        for j in range(self.n):
+            x = oldest_first[j]
+            if self.since[x]:
+                add_holder(&self.holders, Holder(self.cache.row[x], self.column_of[x], self.since[x]))
+            if self.node[x] >= self.n:
+                self.source.retire(self.column_of[x])
         return 0
 
     # What the cache holds
@@ -411,7 +327,8 @@ cdef class RowSpace(Space):
 
     cdef int make_room(self, Py_ssize_t spared) except -1 nogil:
         if self.cache.room() == 0 and 16 * self.n_live <= 15 * self.width:
-            self.squeeze()
+            with gil:
+                self.squeeze()
         if self.cache.room() == 0:
             with gil:
                 self.evict(spared)
@@ -421,8 +338,7 @@ cdef class RowSpace(Space):
         """Drop the rows that are cheapest to compute again."""
         cdef Py_ssize_t j, x
         cdef bint keeps_points = 4 * self.n_point_rows <= self.cache.n_used
-        by_size = np.asarray(<double[:self.width]>self.size).argsort(kind="stable")
-        cdef Py_ssize_t[::1] columns = by_size
+        cdef Py_ssize_t[::1] columns = np.asarray(<double[:self.width]>self.size).argsort()
         cdef Py_ssize_t left = max(self.cache.n_used // 8, 1)
         cdef bint lost_clusters = False
         evicted = []
@@ -470,7 +386,9 @@ cdef class RowSpace(Space):
         return 0
 
     cdef bint computes_ahead(self) noexcept nogil:
-        return not self.is_stored and self.width * self.source.points.cost > CACHED_PANEL_VALUES
+        return (
+            not self.source.is_stored and self.width * self.source.points.cost > CACHED_PANEL_VALUES
+        )
 
     cdef void ask_for(self, Py_ssize_t x) noexcept nogil:
         self.take_row(x)
@@ -500,7 +418,3 @@ cdef int scan_task(void* space, Py_ssize_t share, int worker) except -1 nogil:
 cdef int merge_task(void* space, Py_ssize_t share, int worker) except -1 nogil:
     (<RowSpace>space).merge_share(share)
     return 0
-
-
-cdef int seek_task(void* space, Py_ssize_t task, int worker) except -1 nogil:
-    return (<RowSpace>space).seek_batch(task, worker)
