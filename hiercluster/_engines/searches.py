@@ -16,8 +16,9 @@ from hiercluster._threads import Crew
 from hiercluster._validation import Floats
 from hiercluster.distance._prepared import Prepared
 
-_LEAST_INDEXED_ROWS = 600
-_SEARCH_COST = 35  # Per point that the probe examines, in pairs of a plain pass.
+_LEAST_INDEXED_ROWS = 500
+_MOST_INDEXED_ROWS = 2**31 - 1
+_LEAST_ROWS_PER_AXIS = 150
 _LEAST_SCREENED_COLUMNS = 10
 
 
@@ -32,15 +33,18 @@ class PointIndex(NamedTuple):
 def index_points(prepared: Prepared, crew: Crew) -> PointIndex | None:
     """The index, or None if the metric or the data would defeat it."""
     n, metric = prepared.n, prepared.metric or ""
-    if n < _LEAST_INDEXED_ROWS or metric not in NORMS:
+    if not _LEAST_INDEXED_ROWS <= n <= _MOST_INDEXED_ROWS or metric not in NORMS:
         return None
     X = prepared.data
-    if X is None or X.shape[1] > MOST_COLUMNS:
+    if X is None or X.shape[1] > min(MOST_COLUMNS, n / _LEAST_ROWS_PER_AXIS):
         return None
     _memory.require(lambda rows: rows * (240 + 32 * X.shape[1]), n, "The k-d tree")
     index = build_index(X, metric, crew)
     tree = index.tree
-    return index if _SEARCH_COST * points_per_search(tree) * tree.n < n * n else None
+    # Measured: over all its rounds, a search spends this much on each point that it examines, where
+    # Prim's algorithm spends n on each row.
+    work_per_row = (5 + tree.d / 3) * points_per_search(tree, widening=2.1)
+    return index if work_per_row * tree.n < n * n else None
 
 
 def build_index(X: Floats, metric: str, crew: Crew) -> PointIndex:

@@ -26,7 +26,8 @@ Indices = NDArray[np.intp]
 _TIES_PER_COORDINATE = 6
 _LEAST_SAFE_SQUARE = 1e-280
 _CACHED_PANEL_BYTES = 12e6
-_LEAST_SCREENED_WORK = 12_000  # Rows times columns.
+_LEAST_SCREENED_WORK = 24_000  # Rows times columns.
+_WALK_BYTES = 80  # Per edge.
 _PRIM_BYTES = 160  # Per point, the linkage matrix included.
 
 
@@ -79,6 +80,7 @@ def by_boruvka(index: PointIndex, crew: Crew, oriented: bool = False) -> Matrix 
     if len(heights) == n - 1 == tree.n - 1 and not oriented and np.diff(np.sort(heights)).all():
         Z: Matrix = linkage_matrix(rows[ends], heights, True)
         return Z
+    _memory.require(lambda edges: _WALK_BYTES * edges, len(ends), "Ordering ties", "edges")
     walk, walk_heights = walk_graph(ends, heights, rows, crew)
     if tree.n < n:
         walk, walk_heights = _with_duplicates(walk, walk_heights, index.distinct_of)

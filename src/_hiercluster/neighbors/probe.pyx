@@ -8,16 +8,20 @@ cdef enum:
     SEARCHES = 24
 
 
-def points_per_search(KDTree tree not None):
-    """The mean number of points that a search for the nearest distinct point must examine."""
-    cdef Py_ssize_t search, examined = 0
+def points_per_search(KDTree tree not None, double widening=1):
+    """The mean number of points that a search for the nearest distinct point must examine.
+
+    `widening` multiplies the squared radius, as when several nearby points search together.
+    """
+    cdef Py_ssize_t search, place, examined = 0
     with nogil:
         for search in range(SEARCHES):
-            examined += count_examined(tree, (2 * search + 1) * tree.n // (2 * SEARCHES))
+            place = (2 * search + 1) * tree.n // (2 * SEARCHES)
+            examined += count_examined(tree, place, widening)
     return examined / <double>SEARCHES
 
 
-cdef Py_ssize_t count_examined(KDTree tree, Py_ssize_t place) noexcept nogil:
+cdef Py_ssize_t count_examined(KDTree tree, Py_ssize_t place, double widening) noexcept nogil:
     cdef Py_ssize_t stack[MAX_DEPTH]
     cdef Py_ssize_t size = 1, examined = 0, node, near, other, k
     cdef double nearest = INFINITY, total, gap
@@ -30,7 +34,7 @@ cdef Py_ssize_t count_examined(KDTree tree, Py_ssize_t place) noexcept nogil:
             gap = max(tree.lower[node, k] - tree.columns[k, place], 0)
             gap += max(tree.columns[k, place] - tree.upper[node, k], 0)
             total += gap * gap
-        if total >= nearest or is_one_point(tree, node) and total == 0:
+        if total >= widening * nearest or is_one_point(tree, node) and total == 0:
             continue
         if node < tree.n_leaves:
             near = 2 * node + (tree.columns[tree.axis[node], place] >= tree.split[node])

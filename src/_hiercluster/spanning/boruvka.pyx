@@ -20,17 +20,19 @@ from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.formulas cimport Chebyshev, Cityblock, SqEuclidean
 from _hiercluster.neighbors.kdtree cimport KDTree
 from _hiercluster.spanning.packets cimport (
+    BATCH_EDGES,
     LANES,
     MIXED,
     MOST_AXES,
     AnyAxes,
+    Batch,
     Edge,
     EdgeList,
     Forest,
     Packet,
     ThreeAxes,
     TwoAxes,
-    add_edges,
+    flush_above,
     past_ties,
     search,
 )
@@ -256,18 +258,18 @@ cdef inline Py_ssize_t seek_from(
 cdef int list_ties(void* context, Py_ssize_t task, int worker) except -1 nogil:
     cdef Job* job = <Job*>context
     cdef Packet packet
-    cdef Edge edges[LANES]
-    cdef Py_ssize_t leaf, first, count, lane, place, n_edges
+    cdef Batch batch
+    cdef Py_ssize_t leaf, first, count, lane, place
     cdef bint any_seeks
     cdef double reach
     cdef int own
     memset(&packet, 0, sizeof(Packet))
-    packet.found = &job.ties
+    packet.found, batch.to, batch.count = &batch, &job.ties, 0
     for leaf in range(first_leaf(job, task), first_leaf(job, task + 1)):
         if atomic_load(&job.ties.count) >= job.ties.room:
             break
         first, count = open_packet(job, &packet, leaf)
-        any_seeks, n_edges = False, 0
+        any_seeks = False
         for lane in range(count):
             place = first + lane
             own = job.forest.component[place]
@@ -276,11 +278,12 @@ cdef int list_ties(void* context, Py_ssize_t task, int worker) except -1 nogil:
                 if job.is_tied[place]:
                     packet.reach[lane], any_seeks = reach, True
                 else:
-                    edges[n_edges] = Edge(place, job.nearest[place], job.length[place])
-                    n_edges += 1
-        add_edges(&job.ties, edges, n_edges)
+                    batch.edges[batch.count] = Edge(place, job.nearest[place], job.length[place])
+                    batch.count += 1
+        flush_above(&batch, BATCH_EDGES)
         if any_seeks:
             search_by_norm(job, &packet)
+    flush_above(&batch, 0)
     return 0
 
 

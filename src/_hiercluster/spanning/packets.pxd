@@ -30,6 +30,7 @@ ctypedef fused Axes:
 cdef enum:
     LANES = 16
     MOST_AXES = 32
+    BATCH_EDGES = 512
     MIXED = -1
 
 cdef struct Forest:
@@ -52,6 +53,12 @@ cdef struct EdgeList:
     Edge* edges
     int64_t count, room  # Past the room, edges are counted and not stored.
 
+# Edges on their way to a list that threads share. There is room for one more pair of leaves.
+cdef struct Batch:
+    EdgeList* to
+    Py_ssize_t count
+    Edge edges[BATCH_EDGES + LANES * LANES + 1]
+
 cdef struct Packet:
     double coordinates[MOST_AXES * LANES]
     double reach[LANES]  # Only shorter edges matter. A negative reach makes the lane idle.
@@ -60,7 +67,7 @@ cdef struct Packet:
     int64_t nearest[LANES]
     int64_t component[LANES]
     Py_ssize_t leaf
-    EdgeList* found  # NULL to seek each lane's nearest; otherwise all within reach are added.
+    Batch* found  # NULL to seek each lane's nearest; otherwise all within reach are added.
 
 
 cdef inline double past_ties(double length) noexcept nogil:
@@ -68,10 +75,13 @@ cdef inline double past_ties(double length) noexcept nogil:
     return length * (1 + 2e-15) + 1e-300
 
 
-cdef inline void add_edges(EdgeList* to, const Edge* edges, Py_ssize_t count) noexcept nogil:
-    cdef int64_t first = atomic_fetch_add(&to.count, count) if count else 0, i
-    for i in range(min(count, to.room - first)):
-        to.edges[first + i] = edges[i]
+cdef inline void flush_above(Batch* batch, Py_ssize_t count) noexcept nogil:
+    cdef int64_t first, i
+    if batch.count > count:
+        first = atomic_fetch_add(&batch.to.count, batch.count)
+        for i in range(min(batch.count, batch.to.room - first)):
+            batch.to.edges[first + i] = batch.edges[i]
+        batch.count = 0
 
 
 cdef inline int64_t _bits(double length) noexcept nogil:
@@ -154,19 +164,25 @@ cdef inline void _list_in(
     Norm* tag, Axes* axes, const Forest* forest, Packet* packet, Py_ssize_t leaf
 ) noexcept nogil:
     cdef double lengths[LANES]
-    cdef Edge edges[LANES * LANES + 1]
-    cdef Py_ssize_t first = forest.start[packet.leaf], count = 0, place, lane
+    cdef Edge* edges = packet.found.edges
+    cdef Py_ssize_t first = forest.start[packet.leaf], count = packet.found.count, place, lane
     cdef int64_t component, any_lane
+    cdef double listed
     for place in range(forest.start[leaf], forest.stop[leaf]):
         _measure(tag, axes, forest, packet, place, lengths)
         component, any_lane = forest.component[place], 0
         for lane in range(LANES):
             lengths[lane] = lengths[lane] if packet.component[lane] != component else INFINITY
             any_lane |= lengths[lane] < packet.reach[lane]
+        # Within a leaf, an edge that both ends reach is left to the first.
+        listed = packet.reach[place - first] if leaf == packet.leaf else -1
         for lane in range(LANES if any_lane else 0):
             edges[count] = Edge(first + lane, place, lengths[lane])
-            count += lengths[lane] < packet.reach[lane]
-    add_edges(packet.found, edges, count)
+            count += (lengths[lane] < packet.reach[lane]) & (
+                (first + lane < place) | (lengths[lane] >= listed)
+            )
+    packet.found.count = count
+    flush_above(packet.found, BATCH_EDGES)
 
 
 cdef inline double _widest_reach(const Packet* packet) noexcept nogil:

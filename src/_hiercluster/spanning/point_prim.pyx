@@ -39,7 +39,8 @@ cdef class PointPrim(Prim):
 
     def __init__(self, Points points not None, Crew crew not None):
         self.points = points
-        self.prepare(points.n, points.cost, LAYOUT_COST, crew)
+        cdef bint is_costly = points.cost * points.n > 4 * points.panel_bytes(points.n)
+        self.prepare(points.n, points.cost, 1 if is_costly else LAYOUT_COST, crew)
         self.choose_columns()
 
     cdef int choose_columns(self) except -1 nogil:

@@ -15,7 +15,7 @@ from _hiercluster.metrics.addresses cimport address_of
 
 cdef enum:
     # Work in the units of Points.cost.
-    LEAST_TASK = 16_000
+    LEAST_TASK = 28_000
     AMPLE_TASK = 4_000_000
     PAIR_OVERHEAD = 8
     STORED_COST = 24
