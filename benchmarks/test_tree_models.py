@@ -41,9 +41,7 @@ def test_diana(compare, n, library, tmp_path):
     X.tofile(tmp_path / "X")
     script = f"x = cluster::diana(matrix(readBin('X', 'double', {X.size}), {n}, byrow=TRUE))"
     command = ["Rscript", "-e", script]
-    compare(
-        group, "R, with start-up", lambda: subprocess.run(command, cwd=tmp_path, check=True)
-    )
+    compare(group, "R, with start-up", lambda: subprocess.run(command, cwd=tmp_path, check=True))
 
 
 @pytest.mark.parametrize("library", ESTIMATORS)

@@ -9,7 +9,7 @@ from hiercluster._threads import Crew
 from hiercluster.distance._pairwise import condensed
 from hiercluster.distance._prepared import Prepared, prepare
 
-_COSTLIER_THAN_READING = 16  # In units of `Points.cost`.
+_COSTLIER_THAN_READING = 48  # In units of `Points.cost`.
 _BYTES_PER_POINT = 200
 
 
