@@ -20,7 +20,7 @@ from hiercluster.estimators._scaling import unit_rows
 
 # Neighbouring clusters take over part of a merged one, so a merge costs less than its price.
 _DISCOUNT = 0.5
-_LEAST_PROMISE = 0.003  # Of the inertia. Less is not worth a run of Lloyd's algorithm.
+_LEAST_PROMISE = 0.002  # Of the inertia. Less is not worth a run of Lloyd's algorithm.
 _TRIAL_STEPS = 8
 _SPLIT_STEPS = 6
 _MOST_FAILURES = 2
