@@ -34,9 +34,11 @@ nav:
       - guide.md
       - migrating.md
       - tree-models.md
+      - kmeans.md
       - trees.md
       - thresholds.md
       - distances.md
+      - dask.md
   - API reference:
       - reference/hierarchy.md
       - reference/estimators.md

@@ -53,6 +53,8 @@ def as_table(X: object) -> Any:
     """Dense cells are not yet known to be finite: the kernels notice, which saves a pass."""
     if is_sparse(X):
         table = as_sparse_rows(X, "X", keep_float32=True)
+        if table.shape[1] >= 2**31:
+            raise ValueError(f"X has {table.shape[1]:,} columns; the limit is 2**31 - 1.")
     else:
         array = as_real_array(X)
         require_table(array.shape)

@@ -12,6 +12,7 @@ from _hiercluster.kmeans.mini_batch import RunningMeans
 from _hiercluster.kmeans.partition import Partition
 from _hiercluster.kmeans.rows import Rows, mean_and_variance
 from _hiercluster.kmeans.totals import cluster_means
+from hiercluster import _memory
 from hiercluster._kmeans.inputs import (
     Centres,
     Geometry,
@@ -26,6 +27,9 @@ from hiercluster._kmeans.starts import STARTS, as_centres
 from hiercluster._threads import Crew
 from hiercluster._validation import Names
 from hiercluster.estimators._scaling import Scaling, unit_rows
+
+_BYTES_PER_ROW = 50  # And a named start may copy the rows to float32.
+_BYTES_PER_CENTRE_CELL = 32
 
 # Takes in about this many random rows. Returns how many, their inertia and the squared shift.
 BatchStep = Callable[[int], tuple[int, float, float]]
@@ -72,6 +76,12 @@ class LocalData:
         return stand_in(sample, None, self.geometry.spherical, self.crew)
 
     def start(self, plan: Plan) -> Centres:
+        per_row = _BYTES_PER_ROW + 4 * self.rows.row_length * isinstance(plan.init, str)
+        _memory.require(
+            lambda n: per_row * n + _BYTES_PER_CENTRE_CELL * plan.k * self.d,
+            self.n,
+            f"K-means with {plan.k:,} centres of {self.d:,} columns",
+        )
         if isinstance(plan.init, np.ndarray):
             return plan.init.copy()
         if callable(plan.init):

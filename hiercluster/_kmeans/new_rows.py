@@ -6,6 +6,7 @@ import numpy as np
 
 from _hiercluster.kmeans.assignment import distances_to_centres, nearest_centres
 from _hiercluster.kmeans.rows import Rows
+from hiercluster import _memory
 from hiercluster._kmeans.inputs import Centres, Geometry, Labels, refuse_non_finite
 from hiercluster._threads import start_crew
 from hiercluster._validation import Floats, Names, is_sparse
@@ -23,6 +24,7 @@ def label_rows(table: Any, names: Names, geometry: Geometry, centres: Centres) -
 
 def measure_rows(table: Any, names: Names, geometry: Geometry, centres: Centres) -> Floats:
     """The distance from each row to each centre."""
+    _memory.require(lambda n: 8 * n * len(centres), table.shape[0], "transform")
     rows = geometry.apply(table, names)
     distances: Floats
     if is_sparse(rows):

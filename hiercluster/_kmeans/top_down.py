@@ -10,6 +10,7 @@ from _hiercluster.kmeans.bisection import Bisector
 from _hiercluster.kmeans.rows import Rows
 from _hiercluster.kmeans.top_down import descend, grow_to_single_rows
 from _hiercluster.linkage.labelling import linkage_matrix
+from hiercluster import _memory
 from hiercluster._kmeans.inputs import Labels, require_usable_spread
 from hiercluster._threads import start_crew
 from hiercluster._validation import Names
@@ -78,6 +79,7 @@ def split_top_down(table: Any, n_clusters: int, seed: int) -> TopDown:
     `table` is finite, and comes from `inputs.as_table` (or a scaling of that).
     """
     n, d = table.shape
+    _memory.require(lambda k: 16 * k * d + 32 * n, n_clusters, "Top-down K-means", "clusters")
     order, planes = np.arange(n), Planes.blank(n_clusters - 1, d)
     places, inertias = np.empty(n_clusters - 1, np.intp), np.empty(n_clusters - 1)
     slots = planes.children.reshape(-1)
@@ -85,10 +87,9 @@ def split_top_down(table: Any, n_clusters: int, seed: int) -> TopDown:
         bisector = Bisector(Rows(table), order, seed, MAX_ITER, crew)
         total = bisector.inertia(0, n)
         require_usable_spread(table, total / n, Names())
-        # Tallest first. Single rows come after groups of equal ones, which can still be split.
-        leaves = [(-total, n == 1, 0, n, -1)]
+        leaves = [(-total, 0, n, -1)]
         for split in range(n_clusters - 1):
-            negated, _, start, stop, slot = heapq.heappop(leaves)
+            negated, start, stop, slot = heapq.heappop(leaves)
             middle, planes.thresholds[split] = bisector.split(
                 start, stop, planes.anchors[split], planes.normals[split]
             )
@@ -96,12 +97,13 @@ def split_top_down(table: Any, n_clusters: int, seed: int) -> TopDown:
             if split:
                 slots[slot] = split
             for side, (first, last) in enumerate([(start, middle), (middle, stop)]):
-                key = max(-bisector.inertia(first, last), negated)
-                heapq.heappush(leaves, (key, last - first == 1, first, last, 2 * split + side))
+                # Tallest first. Single rows come after equal ones, which can still be split.
+                key = max(negated, -bisector.inertia(first, last)) if last - first > 1 else 1
+                heapq.heappush(leaves, (key, first, last, 2 * split + side))
             crew.report(split / n_clusters)
 
     labels = np.zeros(n, np.int32)
-    leaves.sort(key=lambda leaf: order[leaf[2]])
-    for label, (*_, start, stop, slot) in enumerate(leaves if n_clusters > 1 else []):
+    leaves.sort(key=lambda leaf: order[leaf[1]])
+    for label, (_, start, stop, slot) in enumerate(leaves if n_clusters > 1 else []):
         labels[order[start:stop]], slots[slot] = label, ~label
     return TopDown(labels, planes, places, inertias, order, seed)

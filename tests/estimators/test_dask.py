@@ -10,17 +10,17 @@ from datasets import blobs, uniform
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from reference.kmeans import inertia
+from scipy import sparse
 from scipy.cluster import hierarchy
 from sklearn.metrics import adjusted_rand_score
 
 import hiercluster as hc
+from hiercluster import KMeans, MiniBatchKMeans
 from hiercluster._kmeans.distributed import DaskData
 from hiercluster._kmeans.distributed_top_down import split_dask_top_down
 from hiercluster._kmeans.inputs import Geometry
 from hiercluster._kmeans.top_down import split_top_down
 from hiercluster._threads import start_crew
-from hiercluster.estimators._kmeans import KMeans
-from hiercluster.estimators._mini_batch import MiniBatchKMeans
 from hiercluster.estimators._scaling import Scaling
 
 X = blobs(1200, 6)
@@ -57,6 +57,12 @@ def test_given_centres_give_the_local_result(options):
     assert_array_equal(local.predict(rows).compute(), local.labels_)
     assert_allclose(local.transform(rows).compute(), local.transform(X))
     assert local.score(rows) == pytest.approx(local.score(X))
+
+
+def test_sparse_blocks():
+    rows = da.from_array(X, (500, 6)).map_blocks(sparse.csr_matrix)
+    assert_same_fit(KMeans(7, init=X[:7]).fit(rows), KMeans(7, init=X[:7]).fit(X))
+    assert KMeans(12, random_state=0).fit(rows).distortion_ < 6.1
 
 
 def test_empty_clusters_many_blocks_and_unknown_chunks():

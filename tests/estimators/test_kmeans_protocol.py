@@ -1,13 +1,12 @@
 """scikit-learn's protocol and bad input, for both K-means estimators."""
 
 import pickle
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from children import run_python
 from datasets import blobs
 from numpy.testing import assert_array_equal
 from scipy import sparse
@@ -17,8 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks as checks
 
-from hiercluster.estimators._kmeans import KMeans
-from hiercluster.estimators._mini_batch import MiniBatchKMeans
+from hiercluster import KMeans, MiniBatchKMeans
 
 pytestmark = pytest.mark.parametrize("Model", [KMeans, MiniBatchKMeans])
 EXCUSED = {
@@ -64,7 +62,7 @@ def test_scikit_learn_is_not_imported(Model):
         "Model(2).fit([[0], [1], [5]]).transform([[2]])\n"
         "assert not {'sklearn', 'scipy', 'pandas', 'dask'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", program], check=True)
+    run_python("-c", program)
 
 
 @pytest.mark.parametrize("Frame", [pd.DataFrame, pl.DataFrame])

@@ -8,8 +8,7 @@ from reference.kmeans import squared_distances
 from scipy import sparse
 from sklearn import cluster
 
-from hiercluster.estimators._kmeans import KMeans
-from hiercluster.estimators._mini_batch import MiniBatchKMeans
+from hiercluster import KMeans, MiniBatchKMeans
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
