@@ -108,8 +108,8 @@ def read_square(D: NDArray[Any], names: Names, crew: Crew) -> Stored:
     if is_transposed and asymmetry != 0:
         square = _readable(D, n, 1)
     values = square.reshape(-1)
-    stored = Stored(values, np.arange(0, n * n, n), *value_range(values, crew), names=names)
-    _require_finite(stored)
+    least, greatest = value_range(values, crew)
+    stored = _require_finite(Stored(values, np.arange(0, n * n, n), least, greatest, names=names))
 
     epsilon = float(np.finfo(D.dtype).eps) if D.dtype.kind == "f" else 0
     tolerance = max(_ROUND_OFF, epsilon) * max(stored.greatest, -stored.least)

@@ -75,7 +75,9 @@ def _safe_scale(largest: float, method: Method) -> float:
 def _merge_points(prepared: Prepared, method_name: str, crew: Crew) -> Merges:
     method, metric, points = METHODS[method_name], prepared.metric, prepared.points
     if metric is not None and metric in FILTERED_METRICS and (X := prepared.data) is not None:
-        space = choose_space(method_name, metric, *X.shape, lambda: probe(X, metric, crew))
+        space = choose_space(
+            method_name, metric, len(X), X.shape[1], lambda: probe(X, metric, crew)
+        )
         if space != "rows":
             merge = merge_in_kd_tree if space == "kd" else merge_by_filter
             with contextlib.suppress(TooManyTies):

@@ -1,4 +1,4 @@
-"""The space of cached rows returns SciPy's bits, whatever its source and however small its cache."""
+"""The space of cached rows returns SciPy's bits, from any source and with any size of cache."""
 
 import tracemalloc
 

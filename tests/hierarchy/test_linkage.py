@@ -121,7 +121,7 @@ FRAME = pd.DataFrame(X, list("abcdefgh"), ["age", "height", "mass"])
         ((changed(X, (5, 2), np.nan),), r"NaN\) at row 5, column 2"),
         ((changed(X, (5, 2), np.inf),), "infinite value at row 5, column 2"),
         ((changed(X, (5, 2), "n/a"),), r"text \('n/a'\) at row 5, column 2"),
-        ((FRAME.where(FRAME != X[5, 2]),), r"row 5 \('f'\), column 2 \('mass'\)"),
+        ((FRAME.replace(X[5, 2], np.nan),), r"row 5 \('f'\), column 2 \('mass'\)"),
         ((np.ma.masked_equal(X, X[5, 2]),), "masked.* row 5, column 2"),
         ((np.ma.masked_equal(Y, Y[9]),), "masked.* position 9"),
         ((changed(Y, 9, np.nan),), r"NaN\) at position 9, between observations 1 and 4"),
@@ -169,5 +169,5 @@ def test_a_square_matrix_as_observations_warns():
 
 
 def test_a_dask_array_too_large_for_one_machine_says_so():
-    with pytest.raises(MemoryError, match="one machine.* would fit"):
+    with pytest.raises(MemoryError, match=r"one machine.* would fit"):
         hc.linkage(da.zeros((10**11, 50), chunks=(10**9, 50)), "ward")

@@ -159,7 +159,8 @@ cdef class Bounds:
     cdef int require_no_rival(self, Py_ssize_t at) except -1 nogil:
         """From this entry down, no bound may be close to the top but that of the top's own pair."""
         cdef HeapEntry* entries = self.heap.entries
-        if at >= self.heap.size or entries[at].value > entries[0].value * (1 + self.space.tie_margin):
+        cdef double limit = entries[0].value * (1 + self.space.tie_margin)
+        if at >= self.heap.size or entries[at].value > limit:
             return 0
         cdef Py_ssize_t x = entries[0].item, y = entries[at].item
         if y != self.neighbor[x].cluster or self.neighbor[y].cluster != x:

@@ -4,28 +4,48 @@ from libc.stdint cimport int64_t
 
 import numpy as np
 
+from _hiercluster.buffers cimport Workspace
 from _hiercluster.linkage.union_find cimport find_root
+from _hiercluster.metrics.addresses cimport address_of
+
+cdef enum:
+    FEW = 32  # Merges that are sorted sooner than NumPy can be called.
 
 
 def linkage_matrix(const Py_ssize_t[:, ::1] pairs, heights, bint sort):
     """Name each merge's clusters, given one point of each. `sort` orders by height, stably."""
     cdef Py_ssize_t n = pairs.shape[0] + 1, row, merge, a, b
-    Z = np.empty((n - 1, 4))
-    cdef double[:, ::1] rows = Z
     cdef const double[::1] height = heights
-    cdef const Py_ssize_t[::1] order = stable_order(heights) if sort else np.arange(n - 1)
-    cdef Py_ssize_t[::1] parent = np.arange(2 * n - 1)
+    Z = np.empty((n - 1, 4))
+    cdef double* rows = <double*>address_of(Z)
+    cdef Workspace workspace = Workspace()
+    cdef Py_ssize_t* parent = workspace.arange(2 * n - 1)
+    cdef Py_ssize_t* order
+    if sort and n > FEW:
+        ranking = stable_order(heights)
+        order = <Py_ssize_t*>address_of(ranking)
+    else:
+        order = workspace.arange(n)
+        for merge in range(n - 1 if sort else 0):
+            row = merge
+            while row and height[merge] < height[order[row - 1]]:
+                order[row] = order[row - 1]
+                row -= 1
+            order[row] = merge
     with nogil:
         for row in range(n - 1):
             merge = order[row]
-            a = find_root(&parent[0], pairs[merge, 0])
-            b = find_root(&parent[0], pairs[merge, 1])
+            a = find_root(parent, pairs[merge, 0])
+            b = find_root(parent, pairs[merge, 1])
             parent[a] = parent[b] = n + row
-            rows[row, 0] = min(a, b)
-            rows[row, 1] = max(a, b)
-            rows[row, 2] = height[merge]
-            rows[row, 3] = (1 if a < n else rows[a - n, 3]) + (1 if b < n else rows[b - n, 3])
+            rows[4 * row], rows[4 * row + 1] = min(a, b), max(a, b)
+            rows[4 * row + 2] = height[merge]
+            rows[4 * row + 3] = size_of(rows, n, a) + size_of(rows, n, b)
     return Z
+
+
+cdef inline double size_of(const double* rows, Py_ssize_t n, Py_ssize_t cluster) noexcept nogil:
+    return 1 if cluster < n else rows[4 * (cluster - n) + 3]
 
 
 def stable_order(values):

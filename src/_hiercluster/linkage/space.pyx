@@ -59,6 +59,7 @@ cdef class Space:
     cdef int record(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil:
         cdef Forest* forest = &self.forest
         cdef Py_ssize_t left = self.node[x], right = self.node[y]
+        cdef double share_left
         forest.merges[forest.n_merges] = Merge(
             left, right, size_of(forest, left) + size_of(forest, right), height
         )
@@ -67,7 +68,8 @@ cdef class Space:
         self.successor[x] = y
         forest.n_merges += 1
         if forest.n_merges % 16 == 0:
-            self.crew.progress = 1 - (1 - self.progress_before) * (self.n - forest.n_merges) / self.n
+            share_left = 1 - forest.n_merges / <double>self.n
+            self.crew.progress = 1 - (1 - self.progress_before) * share_left
             self.crew.checkpoint()
         return 0
 

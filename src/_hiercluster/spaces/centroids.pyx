@@ -59,8 +59,8 @@ cdef class Centroids:
 
     cdef double squared_gap(self, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
         if self.doubles == NULL:
-            return squared_gap(self, self.floats, &self.of[x], &self.of[y])
-        return squared_gap(self, self.doubles, &self.of[x], &self.of[y])
+            return sum_squared_gaps(self, self.floats, &self.of[x], &self.of[y])
+        return sum_squared_gaps(self, self.doubles, &self.of[x], &self.of[y])
 
     cdef void merge(self, Py_ssize_t x, Py_ssize_t y, double share_of_x) noexcept nogil:
         """Make y's centroid that of the union."""
@@ -92,10 +92,10 @@ cdef class Centroids:
         )
 
     cdef double locate(self, Py_ssize_t x, const double* origin, double* out) noexcept nogil:
-        """Write x's coordinates from `origin`. If that is NULL, return how far they were rounded."""
+        """Write x's coordinates from `origin`. If that is NULL, return their rounding error."""
         if self.doubles == NULL:
-            return locate(self, self.floats, &self.of[x], origin, out)
-        return locate(self, self.doubles, &self.of[x], origin, out)
+            return write_position(self, self.floats, &self.of[x], origin, out)
+        return write_position(self, self.doubles, &self.of[x], origin, out)
 
 
 cdef inline Frame frame_of(Centroids centroids, const Centroid* centroid) noexcept nogil:
@@ -112,7 +112,7 @@ cdef inline double gap_between(
     ) + (offset_a - offset_b)
 
 
-cdef inline double squared_gap(
+cdef inline double sum_squared_gaps(
     Centroids centroids, const floating* X, const Centroid* x, const Centroid* y
 ) noexcept nogil:
     cdef Py_ssize_t d = centroids.d, whole = d - d % SCAN_LANES, group, j, k
@@ -153,7 +153,7 @@ cdef inline void move(
         out[k] = from_b[k] + share * gap_between(a[k], frame_a, from_a[k], b[k], frame_b, from_b[k])
 
 
-cdef inline double locate(
+cdef inline double write_position(
     Centroids centroids, const floating* X, const Centroid* x, const double* origin, double* out
 ) noexcept nogil:
     cdef Py_ssize_t d = centroids.d, k

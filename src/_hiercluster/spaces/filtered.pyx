@@ -7,12 +7,11 @@ nearest, it is made anew by a matrix product, along with others that are likely 
 
 cimport cython
 from libc.float cimport FLT_MAX
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport sqrt
 from libc.stdint cimport uint64_t
 
 from _hiercluster.compiler cimport lowest_bit
 from _hiercluster.crew cimport Crew
-from _hiercluster.linkage.forest cimport merge_of
 from _hiercluster.linkage.formulas cimport Method, is_reducible, merged_distance, share_of_x
 from _hiercluster.linkage.union_find cimport find_root
 from _hiercluster.metrics.points cimport Points
@@ -178,8 +177,8 @@ cdef class FilteredSpace(GeometricSpace):
 
     cdef int renew(self, Py_ssize_t x) except -1 nogil:
         """Make new lists for x, which comes first in the batch, and for others."""
-        cdef Py_ssize_t room = min(1 + self.columns.n_live * self.columns.d // VALUES_PER_ROW, MAX_BATCH)
-        cdef Py_ssize_t i, y
+        cdef Py_ssize_t n_values = self.columns.n_live * self.columns.d, i, y
+        cdef Py_ssize_t room = min(1 + n_values // VALUES_PER_ROW, MAX_BATCH)
         if room > PRODUCT_ROWS:
             room -= room % PRODUCT_ROWS
         self.columns.batch_size = 0

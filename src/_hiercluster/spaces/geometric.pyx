@@ -12,7 +12,6 @@ from libc.math cimport INFINITY, sqrt
 
 from _hiercluster.linkage.forest cimport merge_of, size_of
 from _hiercluster.linkage.formulas cimport COMPLETE, WARD, is_reducible, share_of_x
-from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.spaces.centroids cimport Centroid
 
 import numpy as np
@@ -76,7 +75,7 @@ cdef class GeometricSpace(Space):
         return 0
 
     cdef bint is_indexed(self, Py_ssize_t x) noexcept nogil:
-        """Whether x is live, and not a twin that waits its turn. For use before the chain starts."""
+        """Before the algorithm starts: whether x is live, and not a twin that waits its turn."""
         return self.node[x] >= 0 and (self.points is None or self.first_twin[x] == x)
 
     cdef double widened(self, Py_ssize_t x, double ceiling) noexcept nogil:
@@ -285,9 +284,8 @@ cdef Py_ssize_t decide(GeometricSpace space, Query* query, Py_ssize_t previous) 
 cdef inline void prefer(
     Neighbor* best, Py_ssize_t y, double distance, Py_ssize_t previous
 ) noexcept nogil:
-    if distance < best.distance or (
-        distance == best.distance and best.cluster != previous and (y == previous or y < best.cluster)
-    ):
+    cdef bint wins_a_tie = best.cluster != previous and (y == previous or y < best.cluster)
+    if distance < best.distance or (distance == best.distance and wins_a_tie):
         best[0] = Neighbor(y, distance)
 
 

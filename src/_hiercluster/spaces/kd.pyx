@@ -109,7 +109,8 @@ cdef class KDSpace(GeometricSpace):
         with nogil:
             for node in range(1, 2 * self.n_leaves):
                 for k in range(d):
-                    self.box(node)[k], self.box(node)[d + k] = tree.lower[node, k], tree.upper[node, k]
+                    self.box(node)[k] = tree.lower[node, k]
+                    self.box(node)[d + k] = tree.upper[node, k]
             for leaf in range(self.n_leaves):
                 node = self.n_leaves + leaf
                 for slot in range(leaf * LEAF, (leaf + 1) * LEAF):
@@ -135,11 +136,11 @@ cdef class KDSpace(GeometricSpace):
             return self.centroids.of[x].variance
         return 0
 
-    cdef inline void put(self, Py_ssize_t x, Py_ssize_t slot, const double* position) noexcept nogil:
+    cdef inline void put(self, Py_ssize_t x, Py_ssize_t slot, const double* point) noexcept nogil:
         cdef double* cell = self.cell(slot)
         cdef Py_ssize_t k
         for k in range(self.d):
-            cell[k * LEAF] = position[k]
+            cell[k * LEAF] = point[k]
         cell[self.d * LEAF] = self.bulk_of(x)
         self.cluster_at[slot], self.slot_of[x] = x, slot
 
@@ -250,7 +251,8 @@ cdef class KDSpace(GeometricSpace):
         cdef double gap = INFINITY
         cdef Py_ssize_t k
         for k in range(self.d):
-            gap = min(gap, search.position[k] - self.fence[0, k], self.fence[1, k] - search.position[k])
+            gap = min(gap, search.position[k] - self.fence[0, k])
+            gap = min(gap, self.fence[1, k] - search.position[k])
         return is_within(search, max(gap, 0) ** 2, -0.5 if weighs else 0, weighs)
 
     cdef void expect(self, Py_ssize_t x, bint is_imminent) noexcept nogil:
@@ -281,7 +283,9 @@ cdef class KDSpace(GeometricSpace):
         cdef double root = (sqrt(reach / self.unit) if self.form == MEAN_SQUARE else reach)
         return (root + search.blur) * (root + search.blur)
 
-    cdef inline double ceiling_for(self, Search* search, double cost, Py_ssize_t slot) noexcept nogil:
+    cdef inline double ceiling_for(
+        self, Search* search, double cost, Py_ssize_t slot
+    ) noexcept nogil:
         """The most that the distance to the cluster in this slot can be."""
         cdef Centroid* centroids = self.centroids.of
         if self.form == FARTHEST:

@@ -266,7 +266,10 @@ cdef class RowSpace(Space):
         """Make x's complete row one that older rows learn from."""
         self.clock += 1
         self.since[x] = self.updated[x] = self.clock
-        add_holder(&self.holders, Holder(self.cache.row[x], self.column_of[x], self.clock))
+        self.list_holder(x)
+
+    cdef void list_holder(self, Py_ssize_t x) noexcept nogil:
+        add_holder(&self.holders, Holder(self.cache.row[x], self.column_of[x], self.since[x]))
 
     cdef void dismiss(self, Py_ssize_t x) noexcept nogil:
         if self.since[x]:
@@ -297,7 +300,7 @@ cdef class RowSpace(Space):
         for j in range(self.n):
             x = oldest_first[j]
             if self.since[x]:
-                add_holder(&self.holders, Holder(self.cache.row[x], self.column_of[x], self.since[x]))
+                self.list_holder(x)
             if self.node[x] >= self.n:
                 self.source.retire(self.column_of[x])
         return 0
@@ -365,6 +368,7 @@ cdef class RowSpace(Space):
         cdef Py_ssize_t quota = (self.cache.n_used + self.cache.room()) // 4 - self.n_point_rows
         cdef Py_ssize_t limit = min(MAX_BATCH, self.cache.room(), quota), y
         cdef Py_ssize_t n_filled = self.n_asked
+        cdef double nearest
         self.ask_for(x)
         # A cluster that has just taken one point tends to take its next nearest.
         if previous >= 0 and self.cache.row[previous] != NULL:
@@ -376,7 +380,8 @@ cdef class RowSpace(Space):
             self.n_examined += 1
             if self.node[y] == y and self.cache.row[y] != NULL:
                 self.cache.row[y][self.column_of[y]] = INFINITY
-                self.ask_for_nearest(y, least_sum(self.cache.row[y], self.dead_penalty, 0, self.width))
+                nearest = least_sum(self.cache.row[y], self.dead_penalty, 0, self.width)
+                self.ask_for_nearest(y, nearest)
         # An empty chain restarts at the lowest index.
         while self.source.n_targets < limit and self.lowest_unasked < self.n:
             y = self.lowest_unasked
