@@ -12,6 +12,7 @@ markdown_extensions:
 plugins:
   - search
   - mkdocstrings:
+      custom_templates: docs/.templates
       handlers:
         python:
           paths: [.]

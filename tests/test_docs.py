@@ -63,3 +63,8 @@ def test_the_reference_has_every_public_name():
     text = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/reference/*.md"))
     listed = set(re.findall(r"^::: hiercluster\.(\w+)$", text, re.MULTILINE))
     assert listed == set(hc.__all__) - set(hc.hierarchy.__all__)
+
+
+def test_the_site_lists_every_page():
+    listed = re.findall(r"[\w/-]+\.md", (ROOT / "mkdocs.yml").read_text("utf-8"))
+    assert {ROOT / "docs" / name for name in listed} == set(ROOT.glob("docs/**/*.md"))
