@@ -1,8 +1,10 @@
+import scipy.cluster.hierarchy
 from scipy_suite import run_scipy_tests
 
 from hiercluster import hierarchy
 
-SCIPY_TESTS = "scipy.cluster.tests.test_hierarchy"
+# The module became a package, with its tests inside, in SciPy 1.18.
+SCIPY_TESTS = f"{scipy.cluster.hierarchy.__package__}.tests.test_hierarchy"
 SCIPY_MODULE = "scipy.cluster.hierarchy"
 EXCLUDED = {"test_Heap*": "SciPy's private part: its heap."}
 
