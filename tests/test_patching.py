@@ -26,9 +26,11 @@ def public_names():
 
 
 def test_the_patch_acts_at_once_and_leaves_private_names(import_client):
+    before = dict(vars(scipy.cluster.hierarchy))
     patch_scipy()
     assert public_names() == {name: getattr(hierarchy, name) for name in hierarchy.__all__}
-    assert "ward" in scipy.cluster.hierarchy._LINKAGE_METHODS
+    after = vars(scipy.cluster.hierarchy)
+    assert {name for name in before if after[name] is not before[name]} == set(ORIGINALS)
     unpatch_scipy()
     assert public_names() == ORIGINALS
     assert type(scipy.cluster.hierarchy) is ModuleType
