@@ -62,7 +62,7 @@ class LocalData:
         """Row numbers, drawn by weight, with replacement."""
         uniforms: NDArray[np.float64] = random.random_sample(count)
         if self.rows.weights is None:
-            return (uniforms * self.n).astype(np.intp)
+            return np.asarray(uniforms * self.n, np.intp)
         return np.asarray(self._cumulative_shares.searchsorted(uniforms, side="right"))
 
     def random_points(self, count: int, random: Any) -> Centres:

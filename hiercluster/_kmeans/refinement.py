@@ -118,7 +118,7 @@ def _cheapest_merges(centres: Centres, weights: NDArray[Any]) -> tuple[NDArray[A
 def _split(
     partition: Partition, clusters: NDArray[np.intp], crew: Crew
 ) -> tuple[NDArray[Any], Centres]:
-    """The inertia that halving each of these clusters would save, roughly, and the halves' means."""
+    """Roughly the inertia that halving each cluster would save, and the halves' means."""
     rows, count, d = partition.rows, len(clusters), partition.centres.shape[1]
     samples = _sample_members(partition, clusters)
     order = np.concatenate(samples)

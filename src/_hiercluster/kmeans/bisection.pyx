@@ -22,10 +22,10 @@ from _hiercluster.kmeans.rows cimport (
 from _hiercluster.metrics.addresses cimport address_of
 
 cdef enum:
-    VALUES_PER_CHUNK = 1 << 13
+    VALUES_PER_CHUNK = 1 << 15
     MOST_CHUNKS = 32
     BATCH = 128
-    LOOK_AHEAD = 12
+    LOOK_AHEAD = 24
     # Lloyd's steps barely move a sparse row, which sees mostly itself in its own centre.
     SPARSE_AMPLIFICATIONS = 10
     DENSE_AMPLIFICATIONS = 3

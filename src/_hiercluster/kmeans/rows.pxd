@@ -18,6 +18,7 @@ cdef struct Table:
     Storage storage
     Py_ssize_t n, d
     const void* values
+    Py_ssize_t row_bytes  # 0 if sparse.
     const double* weights  # NULL means 1.
     # Sparse rows only. Their values are float64.
     const int32_t* columns
@@ -41,14 +42,14 @@ cdef inline double weight_of(const Table* table, Py_ssize_t i) noexcept nogil:
 
 
 cdef inline void prefetch_row(const Table* table, Py_ssize_t i) noexcept nogil:
-    """Ask for the start of a dense row. The processor follows a long one by itself."""
-    cdef Py_ssize_t size = table.d * (4 if table.storage == DENSE_32 else 8)
-    cdef const char* row
-    if table.storage != SPARSE and size > 32:
-        row = <const char*>table.values + i * size
-        prefetch(row)
-        prefetch(row + min(64, size - 1))
-        prefetch(row + min(128, size - 1))
+    """Ask for the start of a dense row. The processor follows a long one by itself.
+
+    Keep this tiny: GCC drops a function that only prefetches, unless it inlines it at once.
+    """
+    cdef const char* row = <const char*>table.values + i * table.row_bytes
+    prefetch(row)
+    prefetch(row + 64)
+    prefetch(row + 127)
 
 
 cdef inline double term(

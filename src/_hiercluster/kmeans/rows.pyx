@@ -27,6 +27,7 @@ cdef class Rows:
         if isinstance(data, np.ndarray):
             table.storage = DENSE_32 if data.itemsize == 4 else DENSE_64
             table.values = address_of(data)
+            table.row_bytes = table.d * data.itemsize
             self.row_length = table.d
             return
 
