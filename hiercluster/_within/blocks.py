@@ -91,7 +91,7 @@ def _merge_edges(parts: list[Edges]) -> Edges:
 def _stars(labels: Labels, numbers: Labels) -> Edges:
     """An edge from each point to the first with its label."""
     leaders = numbers[np.unique(labels, return_index=True)[1]][labels]
-    return np.stack([numbers, leaders], axis=1)[numbers != leaders]
+    return np.stack([numbers, leaders], axis=1).compress(numbers != leaders, axis=0)
 
 
 def _cut_components(blocks: Blocks, components: Labels, row_bytes: int, job: _Job) -> Labels:
