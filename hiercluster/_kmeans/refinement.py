@@ -57,8 +57,9 @@ def refine(
         converge(partition, min(_TRIAL_STEPS, max_iter), least_shift, crew)
         trial_errors = _cluster_errors(partition, crew)
         if trial_errors.sum() < errors.sum():
+            worthwhile = trial_errors.sum() < (1 - _LEAST_PROMISE / 4) * errors.sum()
             errors, improved = trial_errors, True
-            moves = _promising_moves(partition, errors, crew)
+            moves = _promising_moves(partition, errors, crew) if worthwhile else []
         else:
             partition.move_centres(before)
             failures += 1
@@ -80,7 +81,7 @@ def _promising_moves(partition: Partition, errors: NDArray[Any], crew: Crew) -> 
     worst = worst[errors[worst] > _DISCOUNT * costs.min()]
     if len(worst) == 0:
         return []
-    gains, halves = _split(partition, worst, crew)
+    gains, halves = _split(partition, worst, errors[worst], crew)
 
     moves: list[Move] = []
     used: set[int] = set()
@@ -116,7 +117,7 @@ def _cheapest_merges(centres: Centres, weights: NDArray[Any]) -> tuple[NDArray[A
 
 
 def _split(
-    partition: Partition, clusters: NDArray[np.intp], crew: Crew
+    partition: Partition, clusters: NDArray[np.intp], errors: NDArray[Any], crew: Crew
 ) -> tuple[NDArray[Any], Centres]:
     """Roughly the inertia that halving each cluster would save, and the halves' means."""
     rows, count, d = partition.rows, len(clusters), partition.centres.shape[1]
@@ -133,8 +134,11 @@ def _split(
     means, weights = cluster_means(rows, halves, 2 * count, crew)
     means, (a, b) = means.reshape(count, 2, d), weights.reshape(count, 2).T
     squared = np.array([np.square(left - right).sum() for left, right in means])
-    sampled_share = (a + b) / partition.weights()[clusters]
-    return _separation(squared, a, b) / np.where(b > 0, sampled_share, 1), means
+    gains = _separation(squared, a, b)
+    shares = np.where(b > 0, (a + b) / partition.weights()[clusters], 1)
+    # Any split gains about a row's error or two by chance, which does not grow with the rows.
+    by_chance = 2 * errors * shares / [max(len(sample), 1) for sample in samples]
+    return gains + np.maximum(gains - by_chance, 0) * (1 / shares - 1), means
 
 
 def _sample_members(partition: Partition, clusters: NDArray[np.intp]) -> list[NDArray[np.intp]]:
