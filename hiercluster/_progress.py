@@ -28,13 +28,15 @@ class _PlainBar:
 
 
 class ProgressBar:
+    _start = 0.0  # Set at the first update, which short calls never reach.
+    _bar: Any = None
+
     def __init__(self, title: str) -> None:
         self._title = title
-        self._start = time.monotonic()
-        self._bar: Any = None
 
     def update(self, share_done: float) -> None:
         if self._bar is None:
+            self._start = self._start or time.monotonic()
             if time.monotonic() - self._start < DELAY_SECONDS or not _is_wanted():
                 return
             self._bar = _open_bar(self._title)

@@ -3,11 +3,12 @@
 import contextlib
 import functools
 import os
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from _hiercluster.crew import Crew
-from hiercluster._options import MAX_THREADS, thread_count
+from hiercluster._options import MAX_THREADS, current_options, thread_count
 from hiercluster._progress import ProgressBar
 
 if TYPE_CHECKING:
@@ -18,7 +19,14 @@ __all__ = ["Crew", "start_crew"]
 
 def start_crew(title: str | None = None) -> Crew:
     """Return the threads for one call, as a context manager. A title allows a progress bar."""
-    return Crew(thread_count(), _hire, None if title is None else ProgressBar(title))
+    threads = current_options().threads or _default_threads(int(time.monotonic()))
+    return Crew(threads, _hire, None if title is None else ProgressBar(title))
+
+
+@functools.lru_cache(1)
+def _default_threads(_second: int) -> int:
+    """Asking the system takes a tenth of a small call, so its answer serves for a second."""
+    return thread_count()
 
 
 @functools.cache

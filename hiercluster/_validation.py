@@ -40,10 +40,13 @@ class NamedRows:
         return np.asarray(self.cells, dtype)
 
 
+_NO_NAMES = Names()
+
+
 def names_of(table: object) -> Names:
     """The names of a pandas or polars frame. pandas' default numbering counts as none."""
     if not hasattr(table, "columns"):
-        return Names()
+        return _NO_NAMES
     axes = getattr(table, "index", None), table.columns
     return Names(*(None if _is_numbering(axis) else axis for axis in axes))
 

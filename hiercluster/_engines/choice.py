@@ -8,6 +8,7 @@ from hiercluster._engines.methods import METHODS
 SpaceName = Literal["rows", "kd", "filtered"]
 
 MOST_KD_AXES = 64
+_FEWEST_INDEXED_POINTS = 300
 _SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
 _LINEAR_MEMORY_FROM = 4000  # Points. Beyond this, cached rows must be clearly faster to win.
 
@@ -20,6 +21,8 @@ def choose_space(
     `points_per_search` counts the points that a k-d tree examines to find a neighbour in the data.
     The constants are measured nanoseconds per point.
     """
+    if n < _FEWEST_INDEXED_POINTS:
+        return "rows"
     by_centroids = (
         metric == "euclidean"
         if METHODS[method].is_geometric

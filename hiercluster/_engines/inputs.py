@@ -19,9 +19,9 @@ Source = Stored | Prepared
 
 def read_source(y: Any, metric: object, crew: Crew, **keywords: Any) -> Source:
     """Check `y`. One dimension means condensed distances, whatever the metric."""
-    if is_dask_array(y):
+    if type(y) is not np.ndarray and is_dask_array(y):
         y = gather(y)
-    if not (is_sparse(y) or hasattr(y, "columns")):
+    if type(y) is np.ndarray or not (is_sparse(y) or hasattr(y, "columns")):
         y = _as_numbers_if_possible(y)
     is_condensed = getattr(y, "ndim", 2) == 1
     if not (is_condensed or metric == "precomputed"):

@@ -3,6 +3,7 @@
 import math
 
 from _hiercluster.metrics.points import Points
+from _hiercluster.spaces.matrix import MOST_POINTS, MatrixSpace
 from _hiercluster.spaces.row_cache import bytes_per_row
 from _hiercluster.spaces.rows import RowSpace
 from hiercluster import _memory
@@ -11,10 +12,12 @@ from hiercluster._threads import Crew
 
 # m merged clusters leave at most n - m columns, so n²/4 cells always do, bar some slack.
 _ROWS_PER_POINT = 0.285
+_ALL_ROWS_UP_TO = 1024  # 8 MB.
 _BOOKKEEPING_PER_POINT = 400
 _DEAR_COST = 24
 _SMALL_MATRIX_POINTS = 5000
 _CACHED_VALUES = 6000
+_SMALL_WORK = 4e6
 
 
 def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
@@ -30,6 +33,8 @@ def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
 
 def merge_by_rows(points: Points, method: Method, crew: Crew) -> Merges:
     n = points.n
+    if n <= MOST_POINTS and n * n * points.cost < _SMALL_WORK and _memory.fits(8 * n * (n + 64)):
+        return method.merge_all(MatrixSpace(points, method.code, crew))
     n_rows = _ample_rows(n)
     if not _memory.fits(_bytes_needed(points, n, n_rows, crew)):
         _memory.require(
@@ -41,7 +46,7 @@ def merge_by_rows(points: Points, method: Method, crew: Crew) -> Merges:
 
 
 def _ample_rows(n: int) -> int:
-    return min(n, max(int(_ROWS_PER_POINT * n), 256))
+    return n if n <= _ALL_ROWS_UP_TO else int(_ROWS_PER_POINT * n)
 
 
 def _fewest_rows(n: int) -> int:
@@ -50,8 +55,8 @@ def _fewest_rows(n: int) -> int:
 
 
 def _bytes_needed(points: Points, n: int, n_rows: int, crew: Crew) -> int:
-    largest_evicted = max(min(2 * _fewest_rows(n), n), 16)
-    tables = crew.size * 8 * largest_evicted * min(max(largest_evicted, 512), n)
+    largest_evicted = 2 * _fewest_rows(n)
+    tables = crew.size * 8 * largest_evicted * (largest_evicted + 512)
     # One panel has the live points, the others the points of evicted clusters.
     panels = 2 * points.panel_bytes(n)
     return int(n_rows * bytes_per_row(n) + panels + tables + _BOOKKEEPING_PER_POINT * n)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from _hiercluster.linkage.labelling import linkage_matrix
-from _hiercluster.linkage.space import TooManyTies
+from _hiercluster.linkage.space import OVERFLOW, TooManyTies
 from _hiercluster.neighbors.filter_rows import FILTERED_METRICS
 from _hiercluster.spaces.triangle import Triangle
 from hiercluster._engines.choice import choose_space
@@ -61,7 +61,7 @@ def _merge_stored(stored: Stored, method: Method, crew: Crew) -> Merges:
     triangle = Triangle(stored.values, stored.offsets, stored.floor, scale, stored.is_mirrored)
     pairs, heights = merge_by_rows(triangle, method, crew)
     if scale < 1 and np.abs(heights).max() > np.finfo(np.float64).max * scale:
-        raise ValueError("The distances are too large: merge heights overflow. Rescale them.")
+        raise ValueError(OVERFLOW)
     return pairs, heights / scale
 
 

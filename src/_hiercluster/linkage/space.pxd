@@ -8,6 +8,22 @@ cdef struct Neighbor:
     double distance
 
 
+cdef inline Py_ssize_t lower_bounds(
+    const double* row, double* bounds, Py_ssize_t count, Neighbor* lowered
+) noexcept nogil:
+    """Lower the bounds that a new cluster's row is under, and list their positions."""
+    cdef Py_ssize_t n_lowered = 0, group, hits, j
+    for group in range((count + 31) // 32):
+        hits = 0
+        for j in range(32 * group, min(32 * group + 32, count)):
+            hits += row[j] < bounds[j]
+        for j in range(32 * group, min(32 * group + 32, count) if hits else 0):
+            lowered[n_lowered] = Neighbor(j, row[j])
+            n_lowered += row[j] < bounds[j]
+            bounds[j] = row[j] if row[j] < bounds[j] else bounds[j]
+    return n_lowered
+
+
 cdef class Space:
     cdef Workspace workspace
     cdef Crew crew

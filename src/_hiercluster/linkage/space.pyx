@@ -1,9 +1,13 @@
 """What the clustering algorithms ask of a set of clusters. Each file in spaces/ answers its way."""
 
+from libc.math cimport INFINITY, fabs
+
 import numpy as np
 
 from _hiercluster.linkage.forest cimport Merge, size_of
 from _hiercluster.metrics.addresses cimport address_of
+
+OVERFLOW = "The distances are too large: merge heights overflow. Rescale them."
 
 
 class TooManyTies(Exception):
@@ -39,7 +43,8 @@ cdef class Space:
         cdef Py_ssize_t i
         for i in range(count):
             self.seek(clusters[i], &found[clusters[i]])
-            self.crew.checkpoint()
+            if i % 64 == 63:
+                self.crew.checkpoint()
         return 0
 
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil:
@@ -60,6 +65,9 @@ cdef class Space:
         cdef Forest* forest = &self.forest
         cdef Py_ssize_t left = self.node[x], right = self.node[y]
         cdef double share_left
+        if not fabs(height) < INFINITY:
+            with gil:
+                raise ValueError(OVERFLOW)
         forest.merges[forest.n_merges] = Merge(
             left, right, size_of(forest, left) + size_of(forest, right), height
         )

@@ -16,7 +16,7 @@ from _hiercluster.buffers cimport Workspace
 from _hiercluster.compiler cimport lowest_bit, prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method
-from _hiercluster.linkage.space cimport Neighbor
+from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.neighbors.kdtree cimport MAX_DEPTH, KDTree
 from _hiercluster.scans cimport SCAN_LANES, least_of_lanes
@@ -199,6 +199,8 @@ cdef class KDSpace(GeometricSpace):
         self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
     ) except -1 nogil:
         cdef Seeking seeking = Seeking(<void*>self, clusters, count, found)
+        if count * self.d < 8 * SEEKS_PER_TASK:
+            return Space.seek_all(self, clusters, count, found)
         return self.crew.run(seek_task, &seeking, (count + SEEKS_PER_TASK - 1) // SEEKS_PER_TASK)
 
     cdef int search(self, Query* query, int worker) except -1 nogil:

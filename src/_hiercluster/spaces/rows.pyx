@@ -12,7 +12,7 @@ from libc.math cimport INFINITY
 
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method, merge_rows
-from _hiercluster.linkage.space cimport Neighbor, Space
+from _hiercluster.linkage.space cimport Neighbor, Space, lower_bounds
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.scans cimport SCAN_LANES, find_sum, least_sum
 from _hiercluster.spaces.holders cimport Holder, Holders, add_holder, copy_news, remove_holder
@@ -85,17 +85,19 @@ cdef class RowSpace(Space):
 
     cdef Py_ssize_t nearest(self, Py_ssize_t x, Py_ssize_t previous) except -1 nogil:
         cdef Neighbor found
-        self.scan(x, 0, previous, &found)
+        self.scan(x, 0, previous, &found, False)
         if previous < 0 or found.distance < self.cache.row[x][self.column_of[previous]]:
             return found.cluster
         return previous
 
     cdef int seek(self, Py_ssize_t x, Neighbor* found) except -1 nogil:
         """A cluster answers for those of higher index."""
-        cdef bint borrows_row = self.cache.row[x] == NULL and self.node[x] == x
-        self.scan(x, self.column_of[x] + 1, -1, found)
+        cdef bint borrows_row = (
+            self.cache.row[x] == NULL and self.node[x] == x and 2 * self.cache.room() < self.n_live
+        )
+        self.scan(x, self.column_of[x] + 1, -1, found, borrows_row)
         self.bound[self.column_of[x]] = found.distance
-        if borrows_row:  # Only its end was filled.
+        if borrows_row:
             self.drop_row(x)
         return 0
 
@@ -110,18 +112,11 @@ cdef class RowSpace(Space):
         return 0
 
     cdef Py_ssize_t undercut(self, Py_ssize_t y, Neighbor* seekers) except -1 nogil:
-        cdef const double* row = self.cache.row[y]
-        cdef double* bound = self.bound
-        cdef Py_ssize_t stop = self.column_of[y], count = 0, group, hits, j
-        for group in range((stop + 31) // 32):
-            hits = 0
-            for j in range(32 * group, min(32 * group + 32, stop)):
-                hits += row[j] < bound[j]
-            if hits:
-                for j in range(32 * group, min(32 * group + 32, stop)):
-                    seekers[count] = Neighbor(self.cluster_at[j], row[j])
-                    count += row[j] < bound[j]
-                    bound[j] = row[j] if row[j] < bound[j] else bound[j]
+        cdef Py_ssize_t k, count = lower_bounds(
+            self.cache.row[y], self.bound, self.column_of[y], seekers
+        )
+        for k in range(count):
+            seekers[k].cluster = self.cluster_at[seekers[k].cluster]
         return count
 
     cdef double distance(self, Py_ssize_t x, Py_ssize_t y) except? -1 nogil:
@@ -131,15 +126,15 @@ cdef class RowSpace(Space):
         if self.cache.row[x] == NULL or self.updated[x] < self.since[y]:
             if self.node[x] == x and self.node[y] == y:
                 return self.source.points.between(x, y)
-            self.scan(x, 0, y, &unused)
+            self.scan(x, 0, y, &unused, False)
         return self.cache.row[x][self.column_of[y]]
 
     cdef int merge(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
         cdef Neighbor unused
         if self.cache.row[x] == NULL:
-            self.scan(x, 0, y, &unused)
+            self.scan(x, 0, y, &unused, False)
         if self.cache.row[y] == NULL:
-            self.scan(y, 0, x, &unused)
+            self.scan(y, 0, x, &unused, False)
         cdef double height = self.distance(x, y)
         cdef Py_ssize_t dead = self.column_of[x], kept = self.column_of[y]
         self.dismiss(x)
@@ -174,11 +169,11 @@ cdef class RowSpace(Space):
         return min(n_blocks, self.crew.threads_worth_using(work), self.width // SHARE)
 
     cdef int scan(
-        self, Py_ssize_t x, Py_ssize_t first, Py_ssize_t spared, Neighbor* found
+        self, Py_ssize_t x, Py_ssize_t first, Py_ssize_t spared, Neighbor* found, bint in_part
     ) except -1 nogil:
         """Bring x's row up to date, and find its least entry from column `first` on.
 
-        The cluster `spared` keeps its row, if it has one.
+        The cluster `spared` keeps its row, if it has one. `in_part` leaves out the earlier columns.
         """
         cdef bint loads = self.cache.row[x] == NULL
         cdef Py_ssize_t share, column, n_shares
@@ -186,10 +181,9 @@ cdef class RowSpace(Space):
         if loads:
             self.make_room(spared)
             first = first and self.column_of[x] + 1
-            self.plan_batch(x, spared, first == 0)
+            self.plan_batch(x, spared, not in_part)
             work_per_column += 2 + self.source.batch.n_points * self.source.points.cost / 8
-        # A new point's row that is wanted only in part is filled only in part.
-        cdef Py_ssize_t start = first if loads and self.node[x] == x else 0
+        cdef Py_ssize_t start = first if in_part else 0
         n_shares = self.n_shares(start, work_per_column)
         self.sweep = Sweep(x, -1, start, first, n_shares, loads, 0)
         if loads and self.source.n_groups:
