@@ -6,6 +6,17 @@ from libc.string cimport memset
 
 import numpy as np
 
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__
+    #include <sanitizer/asan_interface.h>
+    #else
+    #define ASAN_POISON_MEMORY_REGION(start, n_bytes)
+    #endif
+    """
+    # Without this, the slack left by alignment would hide short overruns from the sanitizer.
+    void forbid "ASAN_POISON_MEMORY_REGION"(void* start, size_t n_bytes)
+
 cdef enum:
     CACHE_LINE = 64
     HUGE = 4 << 20  # From this size NumPy asks for huge pages; below it, malloc is quicker.
@@ -46,7 +57,11 @@ cdef class Workspace:
             raise MemoryError(f"Unable to allocate {n_bytes:,} bytes.")
         block[0] = self.blocks
         self.blocks = block
-        return <char*>block + CACHE_LINE - <size_t>block % CACHE_LINE
+        cdef size_t slack = <size_t>block % CACHE_LINE
+        cdef char* start = <char*>block + CACHE_LINE - slack
+        forbid(block + 1, CACHE_LINE - slack - sizeof(void*))
+        forbid(start + n_bytes, slack)
+        return start
 
     cdef void* zeros(self, Py_ssize_t count, Py_ssize_t item_size) except NULL:
         return memset(self.empty(count, item_size), 0, count * item_size)
