@@ -10,7 +10,7 @@ SpaceName = Literal["rows", "kd", "filtered"]
 MOST_KD_AXES = 64
 _FEWEST_INDEXED_POINTS = 300
 _SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
-_LINEAR_MEMORY_FROM = 4000  # Points. Beyond this, cached rows must be clearly faster to win.
+_LINEAR_MEMORY_FROM = 4000  # Beyond so many points, cached rows must win by a growing margin.
 
 
 def choose_space(
@@ -34,7 +34,7 @@ def choose_space(
     best: SpaceName = "rows"
     least_work = 400 + n * (1 + 0.008 * d)
     if n > _LINEAR_MEMORY_FROM:
-        least_work *= 3
+        least_work *= min(n / _LINEAR_MEMORY_FROM, 4)
         if by_centroids:
             best, least_work = "filtered", 5000 + n * (0.25 + 0.008 * d)
 

@@ -75,6 +75,13 @@ def test_a_chain_longer_than_the_cache():
     assert_array_equal(hc.linkage(y, "complete"), hierarchy.linkage(y, "complete"))
 
 
+@pytest.mark.parametrize("n", [8, 410])
+@pytest.mark.usefixtures("computed_rows")
+def test_computed_distances_that_overflow_are_refused(n):
+    with pytest.raises(ValueError, match="too large"):
+        hc.linkage(uniform(n, 1), "average", lambda a, b: 1e308)
+
+
 def peak_of(call):
     tracemalloc.start()
     try:

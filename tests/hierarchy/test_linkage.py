@@ -101,9 +101,6 @@ def test_extreme_units_only_scale_the_heights(method, exponent):
 def test_heights_that_overflow_are_refused():
     with pytest.raises(ValueError, match="too large"):
         hc.linkage(pdist(np.repeat([[0.0], [1.0]], 30, axis=0)) * 1e308, "ward")
-    for n in 30, 500:
-        with pytest.raises(ValueError, match="too large"), hc.options(memory=1.2e6, threads=1):
-            hc.linkage(uniform(n, 1), "average", lambda a, b: 1e308)
 
 
 def changed(array, index, value):
