@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hiercluster._dask import is_dask_array, with_known_shape
+from hiercluster._parameters import as_random_state
 from hiercluster._threads import start_crew
 from hiercluster._validation import is_sparse, refuse_masked
 from hiercluster.distance._groups import Indices, to_groups_in_slabs
 from hiercluster.distance._prepared import Prepared, prepare
-from hiercluster.estimators._parameters import as_random_state
 
 Metric = str | Callable[..., float]
 

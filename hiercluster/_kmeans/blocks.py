@@ -14,9 +14,9 @@ from hiercluster._kmeans.inputs import Centres, Geometry, as_table, dense_rows, 
 from hiercluster._kmeans.lloyd import farthest, weighted_errors
 from hiercluster._kmeans.local import stand_in
 from hiercluster._kmeans.starts import plus_plus
+from hiercluster._parameters import as_weights
 from hiercluster._threads import start_crew
 from hiercluster._validation import Names
-from hiercluster.estimators._parameters import as_weights
 
 
 class Block(NamedTuple):

@@ -15,10 +15,10 @@ from hiercluster._kmeans.inputs import Centres, Geometry, refuse_non_finite, req
 from hiercluster._kmeans.lloyd import Solution, as_reported, farthest
 from hiercluster._kmeans.local import BatchStep, LocalData, Plan, stand_in
 from hiercluster._kmeans.new_rows import label_rows
+from hiercluster._parameters import require_some_weight, require_weights_shape
+from hiercluster._scaling import SCALES, Scaling, fit_scaling, unit_rows
 from hiercluster._threads import Crew
 from hiercluster._validation import Names, require_choice
-from hiercluster.estimators._parameters import require_some_weight, require_weights_shape
-from hiercluster.estimators._scaling import SCALES, Scaling, fit_scaling, unit_rows
 
 _FAN_IN = 16
 _POINTS_PER_CENTRE = 2  # In a block's summary.

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from hiercluster._scaling import Scaling, unit_rows
 from hiercluster._validation import (
     Names,
     as_floats,
@@ -14,7 +15,6 @@ from hiercluster._validation import (
     require_finite,
     require_table,
 )
-from hiercluster.estimators._scaling import Scaling, unit_rows
 
 METRICS = ("euclidean", "cosine")
 Centres = NDArray[np.float64]

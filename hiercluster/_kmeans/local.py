@@ -24,9 +24,9 @@ from hiercluster._kmeans.inputs import (
 from hiercluster._kmeans.lloyd import Solution, as_reported, converge, weighted_errors
 from hiercluster._kmeans.refinement import refine
 from hiercluster._kmeans.starts import STARTS, as_centres
+from hiercluster._scaling import Scaling, unit_rows
 from hiercluster._threads import Crew
 from hiercluster._validation import Names
-from hiercluster.estimators._scaling import Scaling, unit_rows
 
 _BYTES_PER_ROW = 50  # And a named start may copy the rows to float32.
 _BYTES_PER_CENTRE_CELL = 32

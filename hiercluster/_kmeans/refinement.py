@@ -14,9 +14,9 @@ from _hiercluster.kmeans.partition import Partition
 from _hiercluster.kmeans.totals import cluster_means
 from hiercluster._kmeans.inputs import Centres
 from hiercluster._kmeans.lloyd import converge, weighted_errors
+from hiercluster._scaling import unit_rows
 from hiercluster._threads import Crew
 from hiercluster.distance import cdist
-from hiercluster.estimators._scaling import unit_rows
 
 # Neighbouring clusters take over part of a merged one, so a merge costs less than its price.
 _DISCOUNT = 0.5

@@ -11,12 +11,12 @@ from hiercluster._engines.inputs import Source, read_source
 from hiercluster._engines.methods import METHODS
 from hiercluster._engines.single import single_from_points
 from hiercluster._engines.trees import LinkageMatrix, build_tree
+from hiercluster._parameters import as_flag
 from hiercluster._threads import Crew, start_crew
 from hiercluster._validation import require_choice
 from hiercluster._within import cluster_within
 from hiercluster.distance._prepared import Prepared
 from hiercluster.estimators._observations import Observations, read_observations
-from hiercluster.estimators._parameters import as_flag
 from hiercluster.estimators._summaries import medoids
 from hiercluster.estimators._tree_model import TreeModel
 from hiercluster.hierarchy._merges import Merges

@@ -12,6 +12,14 @@ from hiercluster._kmeans.inputs import METRICS, Centres, Geometry, as_table
 from hiercluster._kmeans.local import LocalData, Plan
 from hiercluster._kmeans.new_rows import label_rows, measure_rows
 from hiercluster._kmeans.starts import STARTS, as_centres
+from hiercluster._parameters import (
+    as_count,
+    as_flag,
+    as_random_state,
+    as_weights,
+    require_enough_rows,
+)
+from hiercluster._scaling import fit_scaling
 from hiercluster._threads import Crew, start_crew
 from hiercluster._validation import (
     Floats,
@@ -22,14 +30,6 @@ from hiercluster._validation import (
     require_finite,
 )
 from hiercluster.estimators._base import Clusterer
-from hiercluster.estimators._parameters import (
-    as_count,
-    as_flag,
-    as_random_state,
-    as_weights,
-    require_enough_rows,
-)
-from hiercluster.estimators._scaling import fit_scaling
 
 if TYPE_CHECKING:
     from hiercluster._kmeans.distributed import DaskData

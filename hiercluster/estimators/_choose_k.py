@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hiercluster._parameters import as_count
 from hiercluster._silhouette import scores_of_cuts
 from hiercluster.distance._groups import Indices
 from hiercluster.estimators._agglomerative import AgglomerativeClustering
 from hiercluster.estimators._base import Clusterer
 from hiercluster.estimators._observations import Observations, read_observations
-from hiercluster.estimators._parameters import as_count
 from hiercluster.estimators._summaries import Vector, inertias_of_cuts
 from hiercluster.estimators._tree_model import TreeModel
 

@@ -11,10 +11,10 @@ from hiercluster._engines.diana import diana
 from hiercluster._engines.trees import LinkageMatrix
 from hiercluster._kmeans.inputs import METRICS, Geometry, as_table
 from hiercluster._kmeans.top_down import Planes, TopDown, split_top_down
+from hiercluster._parameters import as_count, as_random_state
 from hiercluster._threads import start_crew
 from hiercluster._validation import is_sparse, require_choice, require_finite
 from hiercluster.estimators._observations import Observations, read_observations
-from hiercluster.estimators._parameters import as_count, as_random_state
 from hiercluster.estimators._summaries import medoids
 from hiercluster.estimators._tree_model import TreeModel
 from hiercluster.tree import Tree

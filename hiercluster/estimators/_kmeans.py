@@ -3,12 +3,12 @@
 import warnings
 from typing import Any, Self
 
+from hiercluster._parameters import as_count, as_non_negative
 from hiercluster._threads import start_crew
 from hiercluster._validation import require_choice
 from hiercluster._warnings import ClusterWarning
 from hiercluster.estimators._base import sklearn_exception
 from hiercluster.estimators._centre_model import CentreModel
-from hiercluster.estimators._parameters import as_count, as_non_negative
 
 
 class KMeans(CentreModel):

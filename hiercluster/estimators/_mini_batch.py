@@ -9,9 +9,9 @@ from _hiercluster.kmeans.mini_batch import RunningMeans
 from hiercluster._kmeans.inputs import Centres
 from hiercluster._kmeans.lloyd import as_reported
 from hiercluster._kmeans.local import LocalData, Plan
+from hiercluster._parameters import as_count, as_flag, as_non_negative, as_random_state
 from hiercluster._threads import start_crew
 from hiercluster.estimators._centre_model import CentreModel
-from hiercluster.estimators._parameters import as_count, as_flag, as_non_negative, as_random_state
 
 if TYPE_CHECKING:
     from hiercluster._kmeans.distributed import DaskData

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from hiercluster._dask import is_dask_array, with_known_shape
 from hiercluster._engines.inputs import gather
+from hiercluster._scaling import Scaling, fit_scaling
 from hiercluster._validation import (
     NamedRows,
     Names,
@@ -24,7 +25,6 @@ from hiercluster.distance._forms import count_observations
 from hiercluster.distance._metrics import canonical_name
 from hiercluster.distance._prepared import Prepared, prepare
 from hiercluster.distance._tables import TEXT_REMEDY
-from hiercluster.estimators._scaling import Scaling, fit_scaling
 
 
 class Observations(NamedTuple):

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from hiercluster._dask import is_dask_array, row_blocks, rows_numbered, task
 from hiercluster._engines.trees import LinkageMatrix
+from hiercluster._parameters import as_count, as_non_negative, require_enough_rows
 from hiercluster._threads import start_crew
 from hiercluster._validation import is_sparse, require_choice
 from hiercluster.distance._groups import Indices
 from hiercluster.estimators._base import Clusterer
 from hiercluster.estimators._nearest import Assigner
 from hiercluster.estimators._observations import Observations
-from hiercluster.estimators._parameters import as_count, as_non_negative, require_enough_rows
 from hiercluster.estimators._summaries import means, means_of_blocks, medoids, mixed_centres
 from hiercluster.tree import Tree
 

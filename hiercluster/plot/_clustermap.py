@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hiercluster._scaling import fit_scaling
 from hiercluster._validation import NamedRows, as_floats, as_real_array, names_of, require_table
-from hiercluster.estimators._scaling import fit_scaling
 from hiercluster.hierarchy import linkage
 from hiercluster.hierarchy._drawing import pyplot
 from hiercluster.plot import _style

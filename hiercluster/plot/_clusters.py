@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hiercluster._scaling import fit_scaling
 from hiercluster._validation import (
     NamedRows,
     as_floats,
@@ -16,7 +17,6 @@ from hiercluster._validation import (
     require_table,
 )
 from hiercluster.distance._gower import MixedTable, read_mixed
-from hiercluster.estimators._scaling import fit_scaling
 from hiercluster.plot import _style
 from hiercluster.plot._groups import Groups, as_groups, as_model_sees, is_model
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hiercluster._parameters import as_count
 from hiercluster._validation import require_choice
-from hiercluster.estimators._parameters import as_count
 from hiercluster.hierarchy._drawing import ORIENTATIONS
 from hiercluster.plot import _style
 from hiercluster.plot._branches import as_tree, draw_branches, top_of

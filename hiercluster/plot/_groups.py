@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from hiercluster._scaling import fit_scaling
 from hiercluster._validation import as_floats, as_real_array, as_sparse_rows, is_sparse
-from hiercluster.estimators._scaling import fit_scaling
 from hiercluster.plot._style import MOST_ENTRIES, Colors, Entry, colors_of, shortened, swatch
 
 

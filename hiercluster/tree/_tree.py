@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from hiercluster._engines.inputs import read_source
 from hiercluster._engines.stored import Stored
+from hiercluster._parameters import as_count
 from hiercluster._threads import start_crew
-from hiercluster.estimators._parameters import as_count
 from hiercluster.hierarchy._flat import labels_within, steps_of
 from hiercluster.hierarchy._merges import as_merges, as_number, linkage_matrix, require_same_leaves
 from hiercluster.tree._dynamic import SCATTER_SHARES, dynamic_cut

@@ -20,8 +20,8 @@ from hiercluster._kmeans.distributed import DaskData
 from hiercluster._kmeans.distributed_top_down import split_dask_top_down
 from hiercluster._kmeans.inputs import Geometry
 from hiercluster._kmeans.top_down import split_top_down
+from hiercluster._scaling import Scaling
 from hiercluster._threads import start_crew
-from hiercluster.estimators._scaling import Scaling
 
 X = blobs(1200, 6)
 CHUNKS = ((500, 0, 1, 699), (4, 2))

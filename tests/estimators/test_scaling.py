@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import preprocessing
 
-from hiercluster.estimators._scaling import SCALES, fit_scaling
+from hiercluster._scaling import SCALES, fit_scaling
 
 SCALERS = {
     "standard": preprocessing.StandardScaler,

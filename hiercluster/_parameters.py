@@ -1,4 +1,4 @@
-"""Checks on estimators' parameters and sample weights."""
+"""Checks on parameters and sample weights."""
 
 import math
 from numbers import Integral, Real
