@@ -33,8 +33,8 @@ FORMS = {
 
 def best_time(call, seconds=0.02):
     """The best of as many calls as fit in about `seconds`; of two, unless one is slow."""
-    times = []
-    while sum(times) < seconds or (len(times) < 2 and times[0] < 0.1):
+    times, deadline = [], time.perf_counter() + seconds
+    while time.perf_counter() < deadline or not times or (len(times) < 2 and times[0] < 0.1):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)

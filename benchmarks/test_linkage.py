@@ -1,9 +1,8 @@
 """Linkage by the six methods other than single."""
 
 import fastcluster
-import numpy as np
 import pytest
-from datasets import SHAPES, blobs
+from datasets import SHAPES, blobs, embeddings
 from scipy.cluster import hierarchy
 from sklearn.datasets import load_digits, load_sample_image
 
@@ -19,12 +18,6 @@ LINKAGE = {
 
 def large(*values):
     return pytest.param(*values, marks=pytest.mark.large)
-
-
-def embeddings(n, d):
-    """Unit rows around a few hundred topics, in float32."""
-    X = blobs(n, d, centres=300) + 6 * np.random.default_rng(1).standard_normal((n, d))
-    return (X / np.linalg.norm(X, axis=1, keepdims=True)).astype(np.float32)
 
 
 def pixels(n, d):

@@ -55,6 +55,14 @@ def far_from_origin(n, d, seed=0):
     return uniform(n, d, seed) + 1e8 * (1 + np.arange(n) % 2)[:, None]
 
 
+def embeddings(n, d, seed=0):
+    """Unit rows around a few hundred topics, in float32."""
+    rng = np.random.default_rng(seed)
+    topics = rng.standard_normal((300, d), np.float32)
+    X = topics[rng.integers(300, size=n)] + rng.standard_normal((n, d), np.float32)
+    return X / np.linalg.norm(X, axis=1, keepdims=True)
+
+
 SHAPES = {
     make.__name__: make
     for make in (
