@@ -1,7 +1,7 @@
 """Data as users hold it, turned into arrays that kernels may trust, or into a clear error."""
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +51,12 @@ def names_of(table: object) -> Names:
     return Names(*(None if _is_numbering(axis) else axis for axis in axes))
 
 
+def is_reordered(names: Iterable[Any], others: Iterable[Any]) -> bool:
+    """Whether these are the same names in another order."""
+    first, second = list(map(str, names)), list(map(str, others))
+    return first != second and sorted(first) == sorted(second)
+
+
 def is_sparse(data: object) -> bool:
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and bool(sparse.issparse(data))
@@ -83,6 +89,8 @@ def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> ND
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if array.dtype.kind not in "OUST":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}.")
+    if array.ndim == 0 and not np.isscalar(data):
+        raise TypeError(f"{name} must be an array of numbers, not {type(data).__name__}.")
     cells = array if array.dtype.kind == "O" else np.asarray(data, dtype=object)
     return _numbers_from_objects(cells, name, names_of(data), text_remedy)
 
@@ -166,6 +174,12 @@ def require_finite(
     raise ValueError(f"{name} has an infinite value at {place}. All values must be finite.")
 
 
+def refuse_infinite(cells: NDArray[Any], names: Names) -> None:
+    """As `require_finite`, for a table that may have gaps."""
+    if np.isinf(cells).any():
+        require_finite(np.where(np.isnan(cells), 0, cells), "X", names)
+
+
 def require_choice(value: object, choices: Collection[str], name: str) -> str:
     """Return `value` if it is one of `choices`; otherwise suggest the nearest."""
     if isinstance(value, str) and value in choices:
@@ -175,6 +189,11 @@ def require_choice(value: object, choices: Collection[str], name: str) -> str:
     nearest = difflib.get_close_matches(str(value).lower(), choices, n=1)
     suggestion = f" Did you mean {nearest[0]!r}?" if nearest else ""
     raise ValueError(f"Unknown {name} {value!r}.{suggestion} Choose from: {', '.join(choices)}.")
+
+
+def is_null(cell: object) -> bool:
+    """Whether it is None or pandas' NA, neither of which converts to NaN."""
+    return cell is None or type(cell).__name__ == "NAType"
 
 
 def first_true(flags: NDArray[np.bool_]) -> tuple[int, ...]:
@@ -207,20 +226,21 @@ def _numbers_from_objects(
     if all(issubclass(kind, (float, int, np.floating, np.integer, np.bool_)) for kind in kinds):
         return cells.astype(np.float64)
     numbers = np.empty(cells.shape)
+    remedy = f"Convert or drop it{text_remedy and ', or '}{text_remedy}."
     for index, cell in np.ndenumerate(cells):
         if isinstance(cell, (str, bytes)):
             # One stray cell makes a CSV reader take its whole column as text. Name that one.
             index = next((at for at, other in np.ndenumerate(cells) if _is_word(other)), index)
             raise ValueError(
                 f"{name} has text ({cells[index]!r}) at {names.cell(index)}, where a number is "
-                f"needed. Convert or drop it{text_remedy and ', or '}{text_remedy}."
+                f"needed. {remedy}"
             )
         try:
-            numbers[index] = np.nan if cell is None or type(cell).__name__ == "NAType" else cell
+            numbers[index] = np.nan if is_null(cell) else cell
         except (TypeError, ValueError) as error:
             raise TypeError(
                 f"{name} has a {type(cell).__name__} at {names.cell(index)}, where a number is "
-                f"needed: {error}"
+                f"needed ({error}). {remedy}"
             ) from None
     return numbers
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from hiercluster._validation import names_of
+from hiercluster._validation import is_reordered, names_of
 
 _NAMES_SHOWN = 5
 
@@ -27,6 +27,7 @@ class Clusterer:
 
     n_features_in_: int
     feature_names_in_: NDArray[np.object_]
+    _other_names: list[str]  # A frame's column names as text, if they are not all strings.
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """Return the constructor's arguments by name. None is an estimator, so `deep` is moot."""
@@ -69,6 +70,7 @@ class Clusterer:
         """Remember the columns of `X`, as the user passed it."""
         self.n_features_in_ = n_columns
         names = feature_names(X)
+        self._other_names = _names_as_text(X) if names is None else []
         if names is None:
             vars(self).pop("feature_names_in_", None)
         else:
@@ -81,6 +83,8 @@ class Clusterer:
         fitted, given = getattr(self, "feature_names_in_", None), feature_names(X)
         if fitted is not None and given is not None and list(fitted) != list(given):
             raise ValueError(_describe_changed_names(list(fitted), list(given)))
+        if self._other_names and is_reordered(_names_as_text(X), self._other_names):
+            raise ValueError(_describe_changed_names(self._other_names, _names_as_text(X)))
         if n_columns != self.n_features_in_:
             raise ValueError(
                 f"X has {n_columns} features, but {model} is expecting {self.n_features_in_} "
@@ -92,6 +96,16 @@ class Clusterer:
                 "Its columns are taken to be in the same order.",
                 stacklevel=3,
             )
+
+
+def last_step(model: Any) -> Any:
+    """The estimator at the end of a scikit-learn `Pipeline`, or else `model` itself."""
+    return model[-1] if hasattr(model, "named_steps") else model
+
+
+def first_steps(model: Any) -> Any:
+    """The transformers of a scikit-learn `Pipeline`, or None if there are none."""
+    return model[:-1] if hasattr(model, "named_steps") and len(model) > 1 else None
 
 
 def sklearn_exception(name: str, stand_in: type[Any]) -> type[Any]:
@@ -106,6 +120,10 @@ def feature_names(table: object) -> NDArray[np.object_] | None:
         return None
     names = list(columns)
     return np.array(names, dtype=object) if all(isinstance(n, str) for n in names) else None
+
+
+def _names_as_text(table: object) -> list[str]:
+    return list(map(str, getattr(table, "columns", ())))
 
 
 def _defaults(estimator: type) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from hiercluster._parameters import as_count
 from hiercluster._silhouette import scores_of_cuts
 from hiercluster.distance._groups import Indices
 from hiercluster.estimators._agglomerative import AgglomerativeClustering
-from hiercluster.estimators._base import Clusterer
+from hiercluster.estimators._base import Clusterer, first_steps, last_step
 from hiercluster.estimators._observations import Observations, read_observations
 from hiercluster.estimators._summaries import Vector, inertias_of_cuts
 from hiercluster.estimators._tree_model import TreeModel
@@ -67,7 +67,7 @@ class KChoice:
 
 def choose_k(
     X: Any,
-    model: Clusterer | None = None,
+    model: Any = None,
     k: Iterable[int] = range(1, 11),
     *,
     sample_size: int | None = 50_000,
@@ -82,8 +82,9 @@ def choose_k(
     X : array_like, DataFrame or sparse matrix of shape (n, d)
         Whatever the model's ``fit`` takes.
     model : estimator, optional
-        One of this library's, which brings its metric and its scaling. It is not changed, and its
-        own number of clusters is ignored. By default, Ward's linkage with no scaling.
+        One of this library's, which brings its metric and its scaling, or a `Pipeline` that ends in
+        one. It is not changed, and its own number of clusters is ignored. By default, Ward's
+        linkage with no scaling.
     k : iterable of int, default range(1, 11)
         The numbers of clusters to try. Those above n are left out.
     sample_size : int or None, default 50,000
@@ -99,12 +100,17 @@ def choose_k(
     >>> choose_k([[0], [1], [10], [11], [20], [21]], k=range(1, 6)).picks
     {'elbow': 3, 'silhouette': 3, 'gap': 3}
     """
-    model = AgglomerativeClustering() if model is None else model
+    transformers = first_steps(model)
+    model = AgglomerativeClustering() if model is None else last_step(model)
     if not isinstance(model, Clusterer):
         raise TypeError(
             "model must be an instance of one of hiercluster's estimators, such as "
-            f"hiercluster.KMeans(), not {model!r}."
+            f"hiercluster.KMeans(), not {model!r} of {type(model)}."
         )
+    if transformers is not None:
+        from sklearn.base import clone
+
+        X = clone(transformers).fit_transform(X)
     params = model.get_params()
     rows = read_observations(X, params["metric"], params.get("metric_params"), params["scale"])
     counts, sample = _as_counts(k, rows.n), _draw_sample(rows, sample_size)

@@ -18,7 +18,7 @@ from hiercluster._validation import (
     as_sparse_rows,
     is_sparse,
     names_of,
-    require_finite,
+    refuse_infinite,
     require_table,
 )
 from hiercluster.distance._forms import count_observations
@@ -99,8 +99,7 @@ class Observations(NamedTuple):
 
 def read_observations(X: Any, metric: Any, metric_params: Any, scale: Any) -> Observations:
     """Check the parameters and the table's shape. Its values are the metric's to judge."""
-    if not (callable(metric) or (isinstance(metric, str) and metric == "precomputed")):
-        metric = canonical_name(metric)
+    metric = as_metric(metric)
     if not (metric_params is None or isinstance(metric_params, Mapping)):
         raise TypeError(f"metric_params must be a dict or None, not {metric_params!r}.")
     if scale is not None and metric in ("precomputed", "gower"):
@@ -123,6 +122,12 @@ def read_observations(X: Any, metric: Any, metric_params: Any, scale: Any) -> Ob
     return Observations(cells, names, metric, dict(metric_params or {}), scaling)
 
 
+def as_metric(metric: Any) -> Any:
+    if callable(metric) or (isinstance(metric, str) and metric == "precomputed"):
+        return metric
+    return canonical_name(metric)
+
+
 def _read_cells(X: Any, metric: Any, scale: Any) -> Any:
     if is_dask_array(X):
         return with_known_shape(X)
@@ -135,8 +140,7 @@ def _read_cells(X: Any, metric: Any, scale: Any) -> Any:
     cells = as_real_array(X, text_remedy=TEXT_REMEDY)
     if scale is None:
         return cells
-    if np.isinf(cells).any():  # Scaling would spread it over its column.
-        require_finite(np.where(np.isnan(cells), 0, cells), "X", names_of(X))
+    refuse_infinite(cells, names_of(X))  # Scaling would spread it over its column.
     return cells.astype(np.float64, order="C", copy=False)
 
 

@@ -14,6 +14,7 @@ from hiercluster._threads import start_crew
 from hiercluster._validation import is_sparse, require_choice
 from hiercluster.distance._groups import Indices
 from hiercluster.estimators._base import Clusterer
+from hiercluster.estimators._model_tree import ModelTree
 from hiercluster.estimators._nearest import Assigner
 from hiercluster.estimators._observations import Observations
 from hiercluster.estimators._summaries import means, means_of_blocks, medoids, mixed_centres
@@ -81,8 +82,8 @@ class TreeModel(Clusterer):
 
     @property
     def tree_(self) -> Tree:
-        """The whole tree, with the table's row names."""
-        return self._once("tree", lambda: Tree(self.linkage_matrix_, self._training.names.rows))
+        """The whole tree, with the table's row names and the model's metric and scaling."""
+        return self._once("tree", self._tree)
 
     @property
     def children_(self) -> NDArray[np.intp]:
@@ -125,6 +126,10 @@ class TreeModel(Clusterer):
     def _whole_tree(self) -> LinkageMatrix:
         """Build the tree that ``fit`` did without."""
         raise NotImplementedError
+
+    def _tree(self) -> Tree:
+        is_spherical = self._method == "ward" and self._training.metric == "cosine"  # 2-means.
+        return ModelTree(self.linkage_matrix_, self._training, self.n_features_in_, is_spherical)
 
     def _check_cut(self, n_rows: int) -> None:
         if (self.n_clusters is None) == (self.distance_threshold is None):

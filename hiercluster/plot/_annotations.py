@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hiercluster._validation import names_of
+from hiercluster._validation import is_null, names_of
 from hiercluster.plot._groups import as_groups, is_model
 from hiercluster.plot._style import Colors, Entry, shortened, swatch
 
@@ -95,4 +95,4 @@ def _aligned(values: Any, n: int, names: Any, place: str) -> Any:
 
 
 def _is_gap(value: Any) -> bool:
-    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+    return is_null(value) or bool(value != value)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from hiercluster.estimators._base import last_step
 from hiercluster.hierarchy._drawing import height_range
 from hiercluster.hierarchy._layout import Layout, layout_of
 from hiercluster.plot._groups import Groups, as_groups, is_model
@@ -19,9 +20,13 @@ def as_tree(source: Any) -> tuple[Tree, Groups | None]:
     """The tree of a model, a `Tree` or a linkage matrix; and the model's clusters."""
     if not is_model(source):
         return (source if isinstance(source, Tree) else Tree(source)), None
+    source = last_step(source)
     groups = as_groups(source, None)
     if not hasattr(source, "tree_"):
-        raise TypeError(f"A {type(source).__name__} has no tree_ to draw.")
+        raise TypeError(
+            f"This {type(source).__name__} has no tree_ to draw. hiercluster's "
+            "AgglomerativeClustering and DivisiveClustering have one."
+        )
     return source.tree_, groups
 
 

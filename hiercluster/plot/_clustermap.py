@@ -6,7 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hiercluster._scaling import fit_scaling
-from hiercluster._validation import NamedRows, as_floats, as_real_array, names_of, require_table
+from hiercluster._validation import (
+    NamedRows,
+    as_floats,
+    as_real_array,
+    is_reordered,
+    names_of,
+    require_table,
+)
 from hiercluster.hierarchy import linkage
 from hiercluster.hierarchy._drawing import pyplot
 from hiercluster.plot import _style
@@ -159,6 +166,10 @@ def _arrange(table: NamedRows, given: Any, method: str, metric: Any, parameter: 
         tree, groups = as_tree(given)
         if tree.n_leaves != n:
             raise ValueError(f"{parameter} has {tree.n_leaves:,} leaves, and X needs {n:,}.")
+        if labels is not None and is_reordered(labels, tree.labels or ()):
+            raise ValueError(
+                f"{parameter} was built on the same names in another order. Put X in that order."
+            )
         labels = tree.labels if labels is None else labels
     order = np.arange(n, dtype=np.intp) if tree is None else tree._merges.leaves()
     if n * _style.SMALLEST_LINE / 72 > _LONGEST_SIDE or (labels is None and n > 50):

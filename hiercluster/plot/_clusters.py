@@ -13,12 +13,12 @@ from hiercluster._validation import (
     as_sparse_rows,
     is_sparse,
     names_of,
-    require_finite,
+    refuse_infinite,
     require_table,
 )
 from hiercluster.distance._gower import MixedTable, read_mixed
 from hiercluster.plot import _style
-from hiercluster.plot._groups import Groups, as_groups, as_model_sees, is_model
+from hiercluster.plot._groups import Groups, as_groups, as_model_sees, is_model, through_pipeline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,6 +51,7 @@ def clusters(X: Any, labels: Any, *, ax: "Axes | None" = None) -> "Axes":
     -------
     matplotlib.axes.Axes
     """
+    X, labels = through_pipeline(X, labels)
     if is_model(labels) and getattr(labels, "metric", None) == "gower":
         X = _as_coordinates(X)
     table: Any = as_sparse_rows(X, "X") if is_sparse(X) else as_real_array(X)
@@ -58,8 +59,8 @@ def clusters(X: Any, labels: Any, *, ax: "Axes | None" = None) -> "Axes":
     require_table(table.shape)
     n, d = table.shape
     groups = as_groups(labels, n)
-    if not is_sparse(table) and np.isinf(table).any():
-        require_finite(np.where(np.isnan(table), 0, table), "X", names)
+    if not is_sparse(table):
+        refuse_infinite(table, names)
     rng = np.random.default_rng(0)
     rows = _rows_to_draw(groups, rng)
     if d > 2:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from hiercluster._parameters import as_count
 from hiercluster._validation import require_choice
+from hiercluster.estimators._base import last_step
 from hiercluster.hierarchy._drawing import ORIENTATIONS
 from hiercluster.plot import _style
 from hiercluster.plot._branches import as_tree, draw_branches, top_of
@@ -61,7 +62,7 @@ def dendrogram(
     require_choice(orientation, ORIENTATIONS, "orientation")
     if sum(cut is not None for cut in (n_clusters, height, clusters)) > 1:
         raise ValueError("Give at most one of n_clusters, height and clusters.")
-    threshold = getattr(tree, "distance_threshold", None)
+    threshold = getattr(last_step(tree), "distance_threshold", None)
     tree, groups = as_tree(tree)
     names = tree.labels if labels is None else as_names(labels, tree.n_leaves)
     if clusters is not None:

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from hiercluster._scaling import fit_scaling
 from hiercluster._validation import as_floats, as_real_array, as_sparse_rows, is_sparse
+from hiercluster.estimators._base import first_steps, last_step
 from hiercluster.plot._style import MOST_ENTRIES, Colors, Entry, colors_of, shortened, swatch
 
 
@@ -42,6 +43,7 @@ def is_model(thing: object) -> bool:
 def as_groups(labels: Any, n: int | None, name: str = "labels") -> Groups:
     """`labels` may be a fitted model. Whole numbers keep their colours; others go by rank."""
     if is_model(labels):
+        labels = last_step(labels)
         if not hasattr(labels, "labels_"):
             raise ValueError(f"This {type(labels).__name__} has no labels_. Call fit first.")
         labels = labels.labels_
@@ -56,6 +58,12 @@ def as_groups(labels: Any, n: int | None, name: str = "labels") -> Groups:
     values, codes, sizes = np.unique(array, return_inverse=True, return_counts=True)
     numbers = values if values.dtype.kind in "iu" else np.arange(len(values))
     return Groups(values, codes, sizes, numbers.astype(np.int64))
+
+
+def through_pipeline(X: Any, labels: Any) -> tuple[Any, Any]:
+    """If `labels` is a fitted `Pipeline`, what its last step is given, and that step."""
+    transformers = first_steps(labels)
+    return X if transformers is None else transformers.transform(X), last_step(labels)
 
 
 def as_model_sees(X: Any, labels: Any) -> Any:

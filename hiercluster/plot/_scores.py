@@ -8,7 +8,7 @@ from hiercluster import _silhouette
 from hiercluster._validation import require_choice
 from hiercluster.estimators._observations import takes_whole_table
 from hiercluster.plot import _style
-from hiercluster.plot._groups import as_groups, as_model_sees, is_model
+from hiercluster.plot._groups import as_groups, as_model_sees, is_model, through_pipeline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -95,6 +95,7 @@ def silhouette(
     -------
     matplotlib.axes.Axes
     """
+    X, labels = through_pipeline(X, labels)
     if metric is None:
         model = labels if is_model(labels) else None
         metric = getattr(model, "metric", "euclidean")

@@ -21,6 +21,18 @@ _BASE_QUANTILE = 0.05
 _CEILING_SHARE = 0.99
 _GAP_SHARE = 0.75
 _BATCH_BYTES = 16_000_000
+_PAIRS_CHECKED = 16
+_LEEWAY = 0.01  # Heights may have been rounded on their way through a file.
+
+
+def describes(points: Points, merges: Merges, crew: Crew) -> bool:
+    """Whether these are the tree's distances: under every method, two leaves merge at theirs."""
+    twigs = np.flatnonzero((merges.children < merges.n).all(axis=1))
+    twigs = twigs[merges.heights[twigs].argsort()[-_PAIRS_CHECKED:]]
+    left, right = merges.children[twigs].T.astype(np.intp, order="C")
+    found = _sums(points, left, right, np.arange(len(twigs), dtype=np.intp), crew).diagonal()
+    heights = merges.heights[twigs]
+    return bool((abs(found - heights) <= _LEEWAY * abs(heights).max()).all())
 
 
 def dynamic_cut(
@@ -33,6 +45,8 @@ def dynamic_cut(
     crew: Crew,
 ) -> Indices:
     """`order` lists the rows from lowest to highest, and `heights` has their heights."""
+    if heights[-1] == heights[0]:  # There are no branches to tell apart.
+        return np.full(merges.n, 0 if merges.n >= min_size else -1, np.intp)
     base = heights[max(round(_BASE_QUANTILE * len(heights)), 1) - 1]
     ceiling = base + _CEILING_SHARE * (heights[-1] - base)
     span, share = ceiling - base, SCATTER_SHARES[deep_split]
@@ -77,19 +91,15 @@ class _Clusters:
         bounds = self.bounds[clusters.start : clusters.stop + 1]
         members = self.members[bounds[0] : bounds[-1]]
         labels = self.labels[bounds[0] : bounds[-1]] - clusters.start
-        sums = self._sums(rows, members, labels)
+        sums = _sums(self._points, rows, members, labels, self._crew)
         if not np.isfinite(sums).all():
             row = rows[[np.isfinite(sums).all(axis=0).argmin()]]
-            each = self._sums(row, members, np.arange(len(members), dtype=np.intp))
+            each = _sums(
+                self._points, row, members, np.arange(len(members), dtype=np.intp), self._crew
+            )
             raise FloatingPointError(int(row[0]), int(members[np.isfinite(each).argmin()]))
         means: NDArray[np.float64] = sums / np.diff(bounds)[:, None]
         return means
-
-    def _sums(self, rows: Indices, members: Indices, labels: Indices) -> NDArray[np.float64]:
-        sums = np.zeros((labels[-1] + 1, len(rows)))
-        sweep = Rectangle(self._points, members, labels, self._points.panel(rows), sums, self._crew)
-        sweep.run(Reduction.SUM, self._points.n, self._crew, self._crew.progress, 0)
-        return sums
 
     def _radius(self, cluster: int) -> float:
         """The greatest mean distance from one member to the others."""
@@ -98,6 +108,16 @@ class _Clusters:
         itself = range(cluster, cluster + 1)
         greatest = max(self.mean_distances(batch, itself).max() for batch in batches)
         return float(greatest) * len(members) / (len(members) - 1)
+
+
+def _sums(
+    points: Points, rows: Indices, members: Indices, labels: Indices, crew: Crew
+) -> NDArray[np.float64]:
+    """The total distance from each group of members to each row. `labels` rise from 0."""
+    sums = np.zeros((labels[-1] + 1, len(rows)))
+    sweep = Rectangle(points, members, labels, points.panel(rows), sums, crew)
+    sweep.run(Reduction.SUM, points.n, crew, crew.progress, 0)
+    return sums
 
 
 def _leftovers(

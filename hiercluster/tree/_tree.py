@@ -1,24 +1,32 @@
 """The `Tree` class."""
 
 import functools
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hiercluster._engines.inputs import read_source
+from hiercluster._engines.inputs import Source, read_source
 from hiercluster._engines.stored import Stored
 from hiercluster._parameters import as_count
-from hiercluster._threads import start_crew
+from hiercluster._threads import Crew, start_crew
+from hiercluster._warnings import ClusterWarning
 from hiercluster.hierarchy._flat import labels_within, steps_of
 from hiercluster.hierarchy._merges import as_merges, as_number, linkage_matrix, require_same_leaves
-from hiercluster.tree._dynamic import SCATTER_SHARES, dynamic_cut
+from hiercluster.tree._dynamic import SCATTER_SHARES, describes, dynamic_cut
 from hiercluster.tree._newick import newick
+
+Reading = tuple[
+    Any, Any, dict[str, Any]
+]  # The data, metric and keywords that `linkage` would take.
 
 
 class Tree:
     """A hierarchy that can be cut in several ways and exported.
+
+    This library's functions take a `Tree` wherever they take a linkage matrix.
 
     Parameters
     ----------
@@ -42,6 +50,9 @@ class Tree:
 
     def __repr__(self) -> str:
         return f"<Tree of {self.n_leaves:,} leaves, height {self._merges.heights.max():.4g}>"
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.asarray(linkage_matrix(self._merges), dtype)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"Z": linkage_matrix(self._merges), "labels": self.labels}
@@ -103,10 +114,9 @@ class Tree:
     def cut_dynamic(
         self,
         y: ArrayLike,
-        *,
         min_size: int = 20,
         deep_split: int = 1,
-        metric: Any = "euclidean",
+        metric: Any = None,
         **kwargs: Any,
     ) -> NDArray[np.intp]:
         """Find clusters by the shape of their branches, at whatever height each one lies.
@@ -119,26 +129,31 @@ class Tree:
         ----------
         y : array_like
             The distances or observations that the tree was built from, as `linkage` takes them.
-            From observations, memory stays linear.
+            From observations, memory stays linear. A model's tree takes the table that ``fit``
+            took, and applies the model's scaling.
         min_size : int
             The fewest observations in a cluster.
         deep_split : {0, 1, 2, 3, 4}
             Higher values give more and smaller clusters.
         metric, **kwargs
-            As in `linkage`.
+            As in `linkage`. By default the model's, or else euclidean.
 
         Returns
         -------
         ndarray of shape (n,)
             Each observation's cluster, counting from 0 by falling size, or -1 if it has none.
+
+        Warns
+        -----
+        ClusterWarning
+            If the tree's heights do not come from these distances.
         """
         min_size = min(as_count(min_size, "min_size"), self.n_leaves + 1)
         if as_count(deep_split, "deep_split", least=0) >= len(SCATTER_SHARES):
             raise ValueError(f"deep_split must be from 0 to 4, not {deep_split}.")
         self._require_finite_heights("The dynamic cut")
         with start_crew("Cutting the tree") as crew:
-            source = read_source(y, metric, crew, **kwargs)
-            require_same_leaves(self._merges, source.n)
+            source = self._read(y, metric, kwargs, crew)
             points = source.points
             try:
                 return dynamic_cut(
@@ -176,6 +191,25 @@ class Tree:
     @functools.cached_property
     def _order(self) -> NDArray[np.intp]:
         return self._levels.argsort(kind="stable")
+
+    def _readings(self, y: Any, metric: Any, keywords: dict[str, Any]) -> Iterator[Reading]:
+        """What the user may mean by `y`, the likeliest first."""
+        yield y, "euclidean" if metric is None else metric, keywords
+
+    def _read(self, y: Any, metric: Any, keywords: dict[str, Any], crew: Crew) -> Source:
+        sources = []
+        for data, measure, options in self._readings(y, metric, keywords):
+            sources.append(source := read_source(data, measure, crew, **options))
+            require_same_leaves(self._merges, source.n)
+            if describes(source.points, self._merges, crew):
+                return source
+        warnings.warn(
+            "The tree's heights are not distances in y, so the dynamic cut may be meaningless. "
+            "Pass the rows, in the same order and units, and the metric that it was built from.",
+            ClusterWarning,
+            stacklevel=3,
+        )
+        return sources[0]
 
     def _require_finite_heights(self, job: str) -> None:
         infinite = np.isinf(self._merges.heights)

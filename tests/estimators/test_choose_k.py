@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.datasets import load_wine
+from sklearn.decomposition import PCA
 from sklearn.metrics import silhouette_score
+from sklearn.pipeline import make_pipeline
 
 import hiercluster as hc
 
@@ -114,3 +116,11 @@ def test_rules_with_nothing_to_go_on_pick_nothing():
 def test_bad_arguments(arguments, error, message):
     with pytest.raises(error, match=message):
         hc.choose_k(uniform(9, 2), **arguments)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_a_pipeline_is_scored_on_what_its_last_step_sees(model):
+    X, pca = blobs(60, 5), PCA(2)
+    found = hc.choose_k(X, make_pipeline(pca, model))
+    assert_allclose(found.inertia, hc.choose_k(PCA(2).fit_transform(X), model).inertia)
+    assert not hasattr(pca, "components_")

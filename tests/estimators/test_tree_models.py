@@ -229,3 +229,56 @@ def test_a_row_with_an_undefined_distance_is_no_medoid():
 def test_the_cell_that_made_a_column_text_is_the_one_named(read):
     with pytest.raises(ValueError, match=r"'#DIV/0!'\) at row 2, column 1 \('b'\)"):
         WARD().fit(read(io.StringIO("a,b\n1,2.5\n3,4\n5,#DIV/0!")))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("model", "metric", "keywords"),
+    [
+        (WARD(scale="standard"), "euclidean", {}),
+        (AVERAGE(scale="standard", metric="cosine"), "cosine", {}),
+        (
+            DIANA(scale="standard", metric="minkowski", metric_params={"p": 3}),
+            "minkowski",
+            {"p": 3},
+        ),
+        (TWO_MEANS(scale="standard"), "euclidean", {}),
+    ],
+)
+def test_the_dynamic_cut_measures_as_the_model_does(model, metric, keywords):
+    table = pd.DataFrame(blobs(200, 3) * [1, 50, 2000])
+    scaled = (table - table.mean()) / table.std(ddof=0)
+    y = pdist(scaled, metric, **keywords)
+    expected = hc.Tree(model.fit(table).linkage_matrix_).cut_dynamic(y, min_size=8)
+    assert expected.max() > 1
+    for tree in (model.tree_, pickle.loads(pickle.dumps(model.tree_))):
+        for data in (table, table.to_numpy().tolist(), scaled, y):
+            assert_array_equal(tree.cut_dynamic(data, min_size=8), expected)
+        assert_array_equal(tree.cut_dynamic(table, min_size=8, metric=metric), expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_dynamic_cut_of_stored_distances_and_of_directions():
+    X = blobs(200, 3)
+    tree = AVERAGE(metric="precomputed").fit(squareform(pdist(X))).tree_
+    assert_array_equal(tree.cut_dynamic(squareform(pdist(X))), tree.cut_dynamic(X))
+    tree = TWO_MEANS(metric="cosine").fit(X).tree_
+    chords = pdist(X / np.linalg.norm(X, axis=1, keepdims=True))
+    assert_array_equal(tree.cut_dynamic(X), tree.cut_dynamic(chords))
+
+
+@pytest.mark.parametrize("make", [WARD, hc.KMeans])
+def test_numbered_columns_must_keep_their_order(make):
+    table = pd.DataFrame(blobs(30, 3))
+    model = make(2).fit(table)
+    assert_array_equal(model.predict(table), model.predict(table.to_numpy()))
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(table[[2, 0, 1]])
+
+
+def test_errors_say_what_to_do_about_dates_and_about_other_objects():
+    table = pd.DataFrame({"size": [1, 2, 3], "day": pd.date_range("2020", periods=3)})
+    with pytest.raises(TypeError, match=r"column 1 \('day'\).*gower"):
+        AVERAGE().fit(table)
+    with pytest.raises(TypeError, match="array of numbers, not dict"):
+        AVERAGE().fit({"size": [1, 2, 3]})

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import blobs, uniform
+from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances
+from sklearn.pipeline import make_pipeline
 
 import hiercluster as hc
 
@@ -35,3 +37,19 @@ def test_a_mixed_table_is_drawn_as_gower_weighs_it():
     model = hc.AgglomerativeClustering(linkage="average", metric="gower").fit(table)
     across = hc.plot.clusters(table, model).collections[0].get_offsets()[:, 0]
     assert abs(across[::2].mean() - across[1::2].mean()) == pytest.approx(1, abs=0.05)
+
+
+def test_a_pipeline_is_drawn_as_its_last_step_sees_the_rows():
+    X, model = blobs(60, 5), hc.AgglomerativeClustering(None, distance_threshold=9)
+    pipeline = make_pipeline(PCA(2), model).fit(X)
+    seen = pipeline[0].transform(X)
+    assert legend_of(hc.plot.dendrogram(pipeline))[-1] == "cut at 9"
+    assert np.array_equal(hc.plot.clusters(X, pipeline).collections[0].get_offsets(), seen)
+    score = hc.silhouette_score(seen, model.labels_)
+    assert legend_of(hc.plot.silhouette(X, pipeline))[-1] == f"mean {score:.3f}"
+
+
+def test_a_heat_map_refuses_a_tree_of_the_same_rows_in_another_order():
+    table = pd.DataFrame(blobs(6, 3), list("abcdef"))
+    with pytest.raises(ValueError, match="another order"):
+        hc.plot.clustermap(table[::-1], row_tree=hc.AgglomerativeClustering().fit(table))

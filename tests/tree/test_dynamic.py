@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from datasets import all_equal, blobs, uneven, uniform
@@ -7,7 +9,7 @@ from reference.trees import chain, partition
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist, squareform
 
-from hiercluster import options
+from hiercluster import ClusterWarning, options
 from hiercluster.tree import Tree, _dynamic
 
 
@@ -42,9 +44,22 @@ def test_observations_and_either_form_of_distances_agree_on_any_threads():
             assert_array_equal(tree.cut_dynamic(X, metric="minkowski", p=3), expected)
 
 
-def test_equal_points_are_one_cluster():
+@pytest.mark.parametrize("min_size", [1, 20])
+@pytest.mark.parametrize("method", ["single", "ward", "centroid"])
+def test_equal_points_are_one_cluster(method, min_size):
     X = all_equal(50, 2)
-    assert Tree(linkage(X)).cut_dynamic(X).tolist() == [0] * 50
+    assert Tree(linkage(X, method)).cut_dynamic(X, min_size).tolist() == [0] * 50
+
+
+@pytest.mark.parametrize("method", ["single", "average", "ward", "median"])
+def test_only_distances_that_are_not_the_trees_draw_a_warning(method):
+    X = blobs(60, 3)
+    tree = Tree(linkage(X, method).round(3))
+    with warnings.catch_warnings(action="error"):
+        tree.cut_dynamic(X)
+    for y in (2 * X, X[::-1], pdist(X, "cosine")):
+        with pytest.warns(ClusterWarning, match="not distances in y"):
+            tree.cut_dynamic(y)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +71,7 @@ def test_equal_points_are_one_cluster():
         (uniform(6, 2), {"min_size": 2, "metric": lambda a, b: np.nan}, "row 0 and row 1"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The tree's heights")
 def test_bad_input_is_refused(y, keywords, message):
     with pytest.raises(ValueError, match=message):
         Tree(chain(6)).cut_dynamic(y, **keywords)

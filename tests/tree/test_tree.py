@@ -10,6 +10,7 @@ from reference.trees import chain, members, partition, random_tree, sample_trees
 from scipy.cluster import hierarchy as scipy
 from scipy.spatial.distance import squareform
 
+from hiercluster import fcluster
 from hiercluster.tree import Tree
 
 TREES = [Z for _, Z in sample_trees(30)]
@@ -143,3 +144,8 @@ def test_a_deep_tree_is_cut_and_exported():
     tree = Tree(chain(100_000))
     assert np.bincount(tree.cut(3)).tolist() == [99_998, 1, 1]
     assert tree.to_newick().startswith("(" * 99_999 + "0:1.0,1:1.0):1.0,2:2.0)")
+
+
+def test_a_tree_stands_in_for_its_linkage_matrix():
+    Z = chain(6)
+    assert_array_equal(fcluster(Tree(Z), 3, "maxclust"), scipy.fcluster(Z, 3, "maxclust"))
