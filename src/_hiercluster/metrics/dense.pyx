@@ -7,6 +7,7 @@ from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from _hiercluster.buffers cimport Workspace
+from _hiercluster.compiler cimport prefetch
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.formulas cimport Column, Note, cell
 from _hiercluster.metrics.points cimport Panel, Points
@@ -154,10 +155,31 @@ cdef void pack(
         for j in range(TOGETHER):
             sources[j] = cells + rows[first + j] * stride
             offsets[j] = offset_of(table, rows[first + j])
-        for k in range(d):
+        k = 0
+        while k + TOGETHER <= d:
+            transpose(sources, offsets, k, TOGETHER, corner)
             for j in range(TOGETHER):
-                corner[k * STRIP + j] = <Cell>(sources[j][k] - offsets[j])
+                prefetch(cells + rows[min(first + TOGETHER + j, n_rows - 1)] * stride + k)
+            k += TOGETHER
+        while k < d:
+            transpose(sources, offsets, k, 1, corner)
+            k += 1
         first += TOGETHER
+
+
+cdef inline void transpose(
+    const Source** sources, const double* offsets, Py_ssize_t first, Py_ssize_t depth, Cell* corner
+) noexcept nogil:
+    """Some coordinates of TOGETHER rows. A dense square is what compilers turn with shuffles."""
+    cdef double square[TOGETHER * TOGETHER]
+    cdef Py_ssize_t j, k, half
+    for k in range(depth):
+        for half in range(2):  # Loops this short are unrolled.
+            for j in range(TOGETHER // 2):
+                square[k * TOGETHER + 2 * j + half] = sources[2 * j + half][first + k]
+    for k in range(depth):
+        for j in range(TOGETHER):
+            corner[(first + k) * STRIP + j] = <Cell>(square[k * TOGETHER + j] - offsets[j])
 
 
 cdef void note_norms(const Table* table, Py_ssize_t n, Py_ssize_t d, Note* notes) noexcept nogil:
