@@ -5,7 +5,12 @@ from numbers import Real
 
 import numpy as np
 
+from _hiercluster.metrics.levels import LevelPoints, powers_of_gaps
+from hiercluster import _memory
 from hiercluster.distance._tables import Maker, Table, Tables, dense
+
+_MOST_LEVELS = 2048
+_LEAST_TABULATED_ROWS = 16  # With fewer, sorting the cells takes longer than their powers do.
 
 
 def euclidean(tables: Tables, w: object = None) -> Maker:
@@ -46,6 +51,8 @@ def minkowski(tables: Tables, p: object = 2.0, w: object = None) -> Maker:
             return dense("WholeMinkowski", p=p, cost=3 + 400 / tables.d)
         if untied and 0.1 <= float(p) <= 20:
             return dense("QuickMinkowski", p=p, cost=50)
+        if not untied and (tabulated := _from_table_of_powers(tables, float(p))):
+            return tabulated
     return dense("Minkowski", tables.weights(w), p=p, cost=400)
 
 
@@ -53,6 +60,26 @@ def nan_euclidean(tables: Tables, w: object = None) -> Maker:
     tables.require_safe_squares()
     weights = tables.weights(w)
     return dense("NanEuclidean", weights, p=tables.total(weights), cost=2)
+
+
+def _from_table_of_powers(tables: Tables, p: float) -> Maker | None:
+    """None unless the cells take so few values that a table pays, and no sum leaves the range."""
+    first, last = tables.every[0].cells, tables.every[-1].cells
+    most = min(_MOST_LEVELS, math.isqrt(len(first) * last.size // 4))
+    n_bytes = 48 * (first.size + last.size) + 8 * most**2
+    if min(len(first), len(last)) < _LEAST_TABULATED_ROWS or not _memory.fits(n_bytes):
+        return None
+    cells = np.concatenate([table.cells for table in tables.every], dtype=np.float64)
+    levels = np.unique(cells)
+    if not 1 < len(levels) <= most:
+        return None
+    gaps = np.diff(levels)
+    if not p * np.abs(np.log10([gaps.min(), gaps.sum()])).max() < 250:
+        return None
+    powers, codes = powers_of_gaps(levels, p), levels.searchsorted(cells).astype(np.uint16, "C")
+    return lambda table: LevelPoints(
+        codes[: len(first)] if table is tables.every[0] else codes[len(first) :], powers, p
+    )
 
 
 def _has_exact_powers(table: Table, p: Real) -> bool:
