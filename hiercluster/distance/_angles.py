@@ -20,7 +20,7 @@ def cosine(tables: Tables, w: object = None) -> Maker:
         if weights is not None:
             rows = rows * np.sqrt(weights / (weights.max() or 1))
         points = DensePoints(rows, "Cosine")
-        if not points.sizes.all():
+        if points.has_zero_size():
             reject_zero_rows(table, points.sizes)
         return points
 

@@ -13,6 +13,7 @@ from hiercluster._threads import start_crew
 from hiercluster._validation import first_true, refuse_masked, require_choice
 
 _BLOCK = 256  # A block of a matrix and its mirror image stay in the cache together.
+_DIMENSIONS = {"no": (1, 2), "tovector": (2,), "tomatrix": (1,)}
 
 
 def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> NDArray[Any]:
@@ -29,8 +30,8 @@ def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> NDArray[
     """
     refuse_masked(X, "X")
     array = np.ascontiguousarray(X)
-    force = require_choice(force.lower(), ("no", "tovector", "tomatrix"), "force")
-    if array.ndim not in {"no": (1, 2), "tomatrix": (1,), "tovector": (2,)}[force]:
+    force = require_choice(force.lower(), _DIMENSIONS, "force")
+    if array.ndim not in _DIMENSIONS[force]:
         raise ValueError(
             f"With force={force!r}, squareform cannot take X of shape {array.shape}. It turns a "
             "1-dimensional vector to a matrix, or a 2-dimensional matrix to a vector."
@@ -111,16 +112,17 @@ def _called(name: str | None) -> str:
 
 
 def _condensed_fault(shape: tuple[int, ...], name: str | None) -> str:
-    subject = f"Condensed distance matrix{_called(name)}"
-    if len(shape) != 1:
-        return f"{subject} must be one-dimensional, but its shape is {shape}."
-    n = count_observations(shape[0])
-    if n * (n - 1) // 2 != shape[0]:
-        return (
-            f"{subject} has length {shape[0]}, which is no binomial coefficient n(n-1)/2: {n} "
+    if len(shape) == 1:
+        n = count_observations(shape[0])
+        if n * (n - 1) // 2 == shape[0]:
+            return ""
+        fault = (
+            f"has length {shape[0]}, which is no binomial coefficient n(n-1)/2: {n} "
             f"observations have {n * (n - 1) // 2} pairs, and {n + 1} have {n * (n + 1) // 2}."
         )
-    return ""
+    else:
+        fault = f"must be one-dimensional, but its shape is {shape}."
+    return f"Condensed distance matrix{_called(name)} {fault}"
 
 
 def _shape_fault(shape: tuple[int, ...], name: str) -> str:

@@ -13,6 +13,8 @@ class Metric(NamedTuple):
     fit: Callable[..., Maker]
     aliases: str = ""
     read: Callable[[object, str, bool], Table] = read_table
+    # The kernel's formula, where finite floats of moderate size need nothing else.
+    formula: str | None = None
 
     @property
     def keywords(self) -> tuple[str, ...]:
@@ -23,13 +25,13 @@ class Metric(NamedTuple):
 METRICS = {
     "braycurtis": Metric(_proportions.braycurtis),
     "canberra": Metric(_proportions.canberra),
-    "chebyshev": Metric(_norms.chebyshev, "chebychev cheby cheb ch"),
+    "chebyshev": Metric(_norms.chebyshev, "chebychev cheby cheb ch", formula="Chebyshev"),
     "chisquare": Metric(_proportions.chisquare),
-    "cityblock": Metric(_norms.cityblock, "manhattan l1 cblock cb c"),
+    "cityblock": Metric(_norms.cityblock, "manhattan l1 cblock cb c", formula="Cityblock"),
     "correlation": Metric(_angles.correlation, "co"),
-    "cosine": Metric(_angles.cosine, "cos"),
+    "cosine": Metric(_angles.cosine, "cos", formula="Cosine"),
     "dice": Metric(_sets.dice),
-    "euclidean": Metric(_norms.euclidean, "l2 euclid eu e"),
+    "euclidean": Metric(_norms.euclidean, "l2 euclid eu e", formula="Euclidean"),
     "gower": Metric(_gower.gower, read=_gower.read_mixed),
     "hamming": Metric(_sets.hamming, "matching hamm ha h"),
     "jaccard": Metric(_sets.between_sets("jaccard"), "jacc ja j"),
@@ -44,13 +46,15 @@ METRICS = {
     "seuclidean": Metric(_whitened.seuclidean, "se s"),
     "sokalsneath": Metric(_sets.between_sets("sokalsneath")),
     "spearman": Metric(_angles.spearman),
-    "sqeuclidean": Metric(_norms.sqeuclidean, "sqeuclid sqe"),
+    "sqeuclidean": Metric(_norms.sqeuclidean, "sqeuclid sqe", formula="SqEuclidean"),
     "yule": Metric(_sets.between_sets("yule")),
 }
 
 _CANONICAL = {
     alias: name for name, metric in METRICS.items() for alias in (name, *metric.aliases.split())
 }
+
+PLAIN_FORMULAS = {alias: METRICS[name].formula for alias, name in _CANONICAL.items()}
 
 
 def scipy_name(function: object, keywords: Collection[str]) -> str | None:

@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from _hiercluster.metrics import matrices
+from _hiercluster.metrics.small import small_cdist, small_pdist
 from hiercluster import _memory
+from hiercluster._options import current_options
 from hiercluster._progress import ProgressBar
 from hiercluster._threads import Crew, start_crew
+from hiercluster.distance._metrics import PLAIN_FORMULAS
 from hiercluster.distance._prepared import Prepared, prepare_together
 
 Distances = NDArray[np.float64]
@@ -42,6 +45,10 @@ def pdist(
     ndarray of shape (n * (n - 1) / 2,)
         The pairs (0, 1), (0, 2), ..., (n - 2, n - 1). A pair without a distance gets NaN.
     """
+    if formula := _plain_formula(metric, out, kwargs):
+        small: Distances | None = small_pdist(X, formula)
+        if small is not None:
+            return small
     (prepared,) = prepare_together({"X": X}, metric, kwargs, False)
     with start_crew("Distances") as crew:
         if out is not None and prepared.shares_memory(out):
@@ -71,6 +78,10 @@ def cdist(
     -------
     ndarray of shape (m, n)
     """
+    if formula := _plain_formula(metric, out, kwargs):
+        small: Distances | None = small_cdist(XA, XB, formula)
+        if small is not None:
+            return small
     rows, columns = prepare_together({"XA": XA, "XB": XB}, metric, kwargs, False)
     if out is not None:
         _check_out(out, (rows.n, columns.n))
@@ -106,6 +117,13 @@ def condensed(prepared: Prepared, crew: Crew, out: Distances | None = None) -> D
     if prepared.undefined is not None:
         _blank(out, prepared.undefined)
     return out
+
+
+def _plain_formula(metric: object, out: object, keywords: dict[str, Any]) -> str | None:
+    """The kernel's formula, if the call asks for nothing more."""
+    if out is None and not keywords and type(metric) is str and current_options().memory is None:
+        return PLAIN_FORMULAS.get(metric)
+    return None
 
 
 def _count_pairs(n: int) -> int:

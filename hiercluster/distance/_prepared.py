@@ -100,10 +100,11 @@ def prepare_together(
         if keyword not in entry.keywords:
             known = " and ".join(entry.keywords) or "none"
             raise TypeError(f"metric={name!r} has no keyword {keyword!r}. It takes {known}.")
-    if any(map(is_sparse, named.values())):
-        tables = _read_all(read_sparse, named, strict)
-        made = zip(tables, sparse_points(tables, name, keywords), strict=True)
-        return [Prepared(table, points, name, False) for table, points in made]
+    for X in named.values():
+        if type(X) is not np.ndarray and is_sparse(X):
+            tables = _read_all(read_sparse, named, strict)
+            made = zip(tables, sparse_points(tables, name, keywords), strict=True)
+            return [Prepared(table, points, name, False) for table, points in made]
     tables = _read_all(entry.read, named, strict)
     make = entry.fit(Tables(tables, tables[first_training:]), **keywords)
     plain = not keywords and entry.read is read_table
@@ -115,7 +116,7 @@ def _read_all(
 ) -> list[Table]:
     tables = [read(X, name, strict) for name, X in named.items()]
     first, last = tables[0], tables[-1]
-    if first.cells.shape[1] != last.cells.shape[1]:
+    if first is not last and first.cells.shape[1] != last.cells.shape[1]:
         raise ValueError(
             f"{first.name} and {last.name} must have the same number of columns, but have "
             f"{first.cells.shape[1]} and {last.cells.shape[1]}."

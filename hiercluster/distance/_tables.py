@@ -156,7 +156,7 @@ class Tables:
 
     @property
     def is_extreme(self) -> bool:
-        return any(table.is_extreme for table in self.every)
+        return self.every[0].is_extreme or self.every[-1].is_extreme
 
     def require_safe_squares(self) -> None:
         for table in self.every:
@@ -194,6 +194,8 @@ class Tables:
 
 def dense(formula: str, w: NDArray[np.float64] | None = None, **settings: Any) -> Maker:
     """Points under one of the kernel's formulas. Columns without weight are left out."""
+    if w is None and not settings:
+        return lambda table: DensePoints(table.floats, formula)
     if w is None or w.all():
         return lambda table: DensePoints(table.floats, formula, weights=w, **settings)
     kept = w != 0

@@ -89,6 +89,13 @@ cdef class DensePoints(Points):
         """The rows' sizes, which may be written. Under Cosine they start as the norms."""
         return self.arrays[2][:, 0]
 
+    def has_zero_size(self):
+        cdef Py_ssize_t i
+        for i in range(self.n):
+            if note_of(&self.table, i).size == 0:
+                return True
+        return False
+
     cdef double between(self, Py_ssize_t i, Py_ssize_t j) except? -1 nogil:
         return self.loops.pair(NULL, &self.table, i, j)
 
@@ -117,8 +124,11 @@ cdef class DensePanel(Panel):
         self.width = width
         self.strips = Strips(table, cells, points.packs_float32, rows, sizes, lasts)
         with nogil:
+            for j in range(width):
+                rows[j] = members[j]
+            for j in range(width, room):
+                rows[j] = members[width - 1]
             for j in range(room):
-                rows[j] = members[min(j, width - 1)]
                 sizes[j] = note_of(table, rows[j]).size
                 lasts[j] = note_of(table, rows[j]).last
             if points.packs_float32:

@@ -2,6 +2,7 @@
 
 from libc.string cimport memcpy, memset
 
+from _hiercluster.compiler cimport prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.addresses cimport address_of
 
@@ -26,13 +27,18 @@ cdef inline void mirror(
     """Fill some rows below the diagonal. `size` is a constant at each call."""
     cdef char* square = job.square
     cdef const char* vector = job.vector
-    cdef Py_ssize_t n = job.n, left = 0, i, j, source
+    cdef Py_ssize_t n = job.n, left = 0, i, j
+    cdef const char* runs[SIDE]
+    cdef char* to
     while left < bottom:
+        for j in range(SIDE):
+            runs[j] = vector + (position(n, min(left + j, n - 1), 0) + 1) * size
         for i in range(max(top, left + 1), bottom):
-            source = position(n, left, i)
-            for j in range(left, min(left + SIDE, i)):
-                memcpy(square + (i * n + j) * size, vector + source * size, size)
-                source += n - j - 2
+            to = square + (i * n + left) * size
+            prefetch(to + 2 * SIDE * size)
+            prefetch(vector + position(n, min(left + SIDE + i % SIDE, i), i) * size)
+            for j in range(min(<Py_ssize_t>SIDE, i - left)):
+                memcpy(to + j * size, runs[j] + (i - 1) * size, size)
         left += SIDE
 
 

@@ -28,6 +28,8 @@ cdef double PAIR_OVERHEAD = 8
 cdef double LEAST_TASK = 1e6
 cdef double GREATEST_TASK = 1e8
 
+cdef const Py_ssize_t[::1] COUNTING = np.arange(1024, dtype=np.intp)
+
 
 cdef class Matrix:
     cdef Points points, columns
@@ -122,7 +124,10 @@ cdef class ByRows(Matrix):
     cdef int plan(self, double pair_cost) except -1:
         cdef Py_ssize_t n = self.columns.n
         cdef double column_cost = min(<Py_ssize_t>BAND, self.points.n) * pair_cost
-        self.panel = self.columns.panel(np.arange(n, dtype=np.intp))
+        if n <= len(COUNTING):
+            self.panel = self.columns.panel(COUNTING[:n])
+        else:
+            self.panel = self.columns.panel(np.arange(n, dtype=np.intp))
         self.width = (<Py_ssize_t>(GREATEST_TASK / column_cost) // PANEL_STEP + 1) * PANEL_STEP
         self.across = (n + self.width - 1) // self.width
         self.n_blocks = self.across * ((self.points.n + BAND - 1) // BAND)
