@@ -18,6 +18,17 @@ def as_count(value: Any, name: str, least: int = 1) -> int:
     return int(value)
 
 
+def as_number(value: Any, name: str) -> float:
+    """Return a threshold or a count as a float that is not NaN."""
+    try:
+        number = float(value)
+    except (TypeError, ValueError):
+        raise TypeError(f"{name} must be a number, not {value!r}.") from None
+    if math.isnan(number):
+        raise ValueError(f"{name} must be a number, not NaN.")
+    return number
+
+
 def as_non_negative(value: Any, name: str) -> float:
     if not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}.")

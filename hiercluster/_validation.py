@@ -89,7 +89,7 @@ def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> ND
         raise ValueError(f"Complex data not supported: {name} must hold real numbers.")
     if array.dtype.kind not in "OUST":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}.")
-    if array.ndim == 0 and not np.isscalar(data):
+    if array.ndim == 0 and not (data is None or np.isscalar(data)):
         raise TypeError(f"{name} must be an array of numbers, not {type(data).__name__}.")
     cells = array if array.dtype.kind == "O" else np.asarray(data, dtype=object)
     return _numbers_from_objects(cells, name, names_of(data), text_remedy)

@@ -1,8 +1,6 @@
 """Clusters at a distance threshold, without the whole tree."""
 
-import math
 import sys
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +9,7 @@ from numpy.typing import NDArray
 from hiercluster._dask import is_dask_array
 from hiercluster._engines.inputs import read_source
 from hiercluster._engines.methods import METHODS
+from hiercluster._parameters import as_number
 from hiercluster._threads import start_crew
 from hiercluster._validation import require_choice
 from hiercluster._within.cuts import labels_within
@@ -51,12 +50,10 @@ def cluster_within(
     [0, 1, 0, 0]
     """
     require_choice(method, METHODS, "method")
-    if not isinstance(threshold, Real):
+    if isinstance(threshold, str):  # Most likely a method, in the place where `linkage` takes it.
         raise TypeError(f"threshold must be a number, not {threshold!r}.")
-    if math.isnan(threshold):
-        raise ValueError("threshold must be a number, not NaN.")
     # No distance is infinite, and the kernels keep infinity to mean "no pair".
-    threshold = min(float(threshold), sys.float_info.max)
+    threshold = min(as_number(threshold, "threshold"), sys.float_info.max)
     if (
         is_dask_array(X)
         and X.ndim == 2

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hiercluster._parameters import as_number
 from hiercluster._validation import require_choice
 from hiercluster.hierarchy import _drawing
 from hiercluster.hierarchy._layout import Layout, layout_of
-from hiercluster.hierarchy._merges import Merges, as_merges, as_number
+from hiercluster.hierarchy._merges import Merges, as_merges
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -106,6 +107,8 @@ def dendrogram(
     """
     require_choice(orientation, _drawing.ORIENTATIONS, "orientation")
     if labels is not None:
+        if isinstance(labels, (dict, set)):
+            raise TypeError(f"labels must be a sequence of names, not a {type(labels).__name__}.")
         labels = list(labels)
         if len(shape := np.shape(Z)) == 2 and len(labels) != shape[0] + 1:
             raise ValueError(

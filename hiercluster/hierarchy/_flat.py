@@ -7,9 +7,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from _hiercluster.tree import cuts
 from hiercluster import _memory
+from hiercluster._parameters import as_number
 from hiercluster._threads import start_crew
 from hiercluster._validation import as_real_array, require_choice
-from hiercluster.hierarchy._merges import Merges, as_merges, as_number
+from hiercluster.hierarchy._merges import Merges, as_merges
 from hiercluster.hierarchy._statistics import statistics_of
 from hiercluster.hierarchy._validators import as_statistics
 

@@ -12,7 +12,6 @@ from hiercluster._validation import as_floats, as_real_array
 __all__ = [
     "Merges",
     "as_merges",
-    "as_number",
     "linkage_matrix",
     "read_rows",
     "require_rows",
@@ -59,17 +58,6 @@ def linkage_matrix(merges: Merges) -> NDArray[np.float64]:
     Z = np.empty((merges.n - 1, 4))
     Z[:, :2], Z[:, 2], Z[:, 3] = merges.children, merges.heights, merges.sizes[merges.n :]
     return Z
-
-
-def as_number(value: Any, name: str) -> float:
-    """Return a threshold or a count as a float that is not NaN."""
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        raise TypeError(f"{name} must be a number, not {value!r}.") from None
-    if math.isnan(number):
-        raise ValueError(f"{name} must be a number, not NaN.")
-    return number
 
 
 def _describe_fault(Z: NDArray[Any], merges: Merges, first_id: int) -> str:

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from _hiercluster.tree import cophenetic, inconsistency
 from hiercluster import _memory
+from hiercluster._parameters import as_number
 from hiercluster._threads import Crew, start_crew
 from hiercluster._validation import as_floats, as_real_array, require_finite
-from hiercluster.hierarchy._merges import Merges, as_merges, as_number
+from hiercluster.hierarchy._merges import Merges, as_merges
 from hiercluster.hierarchy._validators import as_statistics
 
 Doubles = NDArray[np.float64]

@@ -27,7 +27,10 @@ def as_tree(source: Any) -> tuple[Tree, Groups | None]:
             f"This {type(source).__name__} has no tree_ to draw. hiercluster's "
             "AgglomerativeClustering and DivisiveClustering have one."
         )
-    return source.tree_, groups
+    tree = source.tree_
+    if tree.n_leaves < len(groups.codes):  # Fitted on a Dask array, its leaves are its clusters.
+        groups = groups._replace(codes=np.arange(tree.n_leaves))
+    return tree, groups
 
 
 def top_of(tree: Tree, n_tips: int) -> Layout:

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from hiercluster._engines.inputs import Source, read_source
 from hiercluster._engines.stored import Stored
-from hiercluster._parameters import as_count
+from hiercluster._parameters import as_count, as_number
 from hiercluster._threads import Crew, start_crew
 from hiercluster._warnings import ClusterWarning
 from hiercluster.hierarchy._flat import labels_within, steps_of
-from hiercluster.hierarchy._merges import as_merges, as_number, linkage_matrix, require_same_leaves
+from hiercluster.hierarchy._merges import as_merges, linkage_matrix, require_same_leaves
 from hiercluster.tree._dynamic import SCATTER_SHARES, describes, dynamic_cut
 from hiercluster.tree._newick import newick
 

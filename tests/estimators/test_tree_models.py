@@ -282,3 +282,32 @@ def test_errors_say_what_to_do_about_dates_and_about_other_objects():
         AVERAGE().fit(table)
     with pytest.raises(TypeError, match="array of numbers, not dict"):
         AVERAGE().fit({"size": [1, 2, 3]})
+
+
+def test_pickles_name_only_classes_that_must_not_move():
+    """Users' files hold these paths, so a class that moves has to leave its name behind."""
+    named = set()
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            if "hiercluster" in module:
+                named.add(f"{module}.{name}")
+            return super().find_class(module, name)
+
+    X = blobs(30, 2)
+    models = [make(2, scale="standard").fit(X) for make in (*MODELS.values(), hc.KMeans)]
+    for model in models:
+        model.predict(X)
+    Recorder(io.BytesIO(pickle.dumps([models, models[0].tree_]))).load()
+    assert sorted(named) == [
+        "hiercluster._kmeans.inputs.Geometry",
+        "hiercluster._kmeans.top_down.Planes",
+        "hiercluster._kmeans.top_down.TopDown",
+        "hiercluster._scaling.Scaling",
+        "hiercluster._validation.Names",
+        "hiercluster.estimators._agglomerative.AgglomerativeClustering",
+        "hiercluster.estimators._divisive.DivisiveClustering",
+        "hiercluster.estimators._kmeans.KMeans",
+        "hiercluster.estimators._model_tree.ModelTree",
+        "hiercluster.estimators._observations.Observations",
+    ]

@@ -86,3 +86,8 @@ def test_negative_heights_are_in_view():
     ax = Figure().subplots()
     hc.dendrogram(chain(5) - [0, 0, 9, 0], ax=ax)
     assert ax.get_ylim()[0] <= -8 < 0 <= ax.get_ylim()[1]
+
+
+def test_a_mapping_is_not_read_as_its_keys():
+    with pytest.raises(TypeError, match="sequence of names"):
+        hc.dendrogram([[0, 1, 1.0, 2]], labels={0: "a", 1: "b"}, no_plot=True)

@@ -1,5 +1,6 @@
 """The plots, on the library's own estimators."""
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -53,3 +54,11 @@ def test_a_heat_map_refuses_a_tree_of_the_same_rows_in_another_order():
     table = pd.DataFrame(blobs(6, 3), list("abcdef"))
     with pytest.raises(ValueError, match="another order"):
         hc.plot.clustermap(table[::-1], row_tree=hc.AgglomerativeClustering().fit(table))
+
+
+def test_a_tree_whose_leaves_are_clusters():
+    model = hc.DivisiveClustering(4, random_state=0).fit(da.from_array(blobs(90, 2), (30, 2)))
+    sizes = np.bincount(np.asarray(model.labels_))
+    ax = hc.plot.dendrogram(model)
+    assert sorted(label.get_text() for label in ax.get_xticklabels()) == ["0", "1", "2", "3"]
+    assert legend_of(ax)[:4] == [f"{cluster} ({size})" for cluster, size in enumerate(sizes)]
