@@ -19,7 +19,7 @@ from _hiercluster.linkage.space import TooManyTies
 
 cdef enum:
     SAMPLE = 256
-    BANDS = 10  # A band is this share of the live clusters,
+    BANDS = 6  # A band is this share of the live clusters,
     LEAST_BAND = 2048  # or this many.
     CACHED_CLUSTERS = 50_000
 
