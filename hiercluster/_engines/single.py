@@ -18,6 +18,7 @@ from hiercluster._engines.methods import EXACT_TIES_UP_TO
 from hiercluster._engines.searches import PointIndex, index_points, product_screen
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
+from hiercluster.distance._measured import stored_if_possible
 from hiercluster.distance._prepared import Prepared
 
 Matrix = NDArray[np.float64]
@@ -27,6 +28,10 @@ _TIES_PER_COORDINATE = 6
 _LEAST_SAFE_SQUARE = 1e-280
 _CACHED_PANEL_BYTES = 12e6
 _LEAST_SCREENED_WORK = 24_000  # Rows times columns.
+# For few points with costly pairs, tiles of the whole matrix beat rows and the screen.
+_MOST_STORED_ROWS = 1000
+_LEAST_STORED_COST = 64
+_LEAST_STORED_WORK = 10_000  # Rows times columns.
 _WALK_BYTES = 80  # Per edge.
 _PRIM_BYTES = 160  # Per point, the linkage matrix included.
 
@@ -50,8 +55,11 @@ def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False
     return from_walk(order, heights, oriented)
 
 
-def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim:
+def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim | StoredPrim:
     points, n = prepared.points, prepared.n
+    is_costly = points.cost >= _LEAST_STORED_COST and n * points.cost >= _LEAST_STORED_WORK
+    if n <= _MOST_STORED_ROWS and is_costly and (stored := stored_if_possible(prepared, crew)):
+        return StoredPrim(stored.values, stored.offsets, 0, crew)
     panel_bytes, batch_bytes = points.panel_bytes(n), (_PRIM_BYTES + BYTES_PER_POINT) * n
     if n * points.cost >= _LEAST_SCREENED_WORK:
         screen = product_screen(prepared, batch_bytes + panel_bytes, crew)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from _hiercluster.metrics.groups import Rectangle, Reduction, Triangle
 from hiercluster import _memory
 from hiercluster._threads import Crew
+from hiercluster.distance._measured import stored_if_possible
 from hiercluster.distance._prepared import Prepared
 
 How = Literal["sum", "min", "max"]
@@ -17,6 +18,8 @@ Indices = NDArray[np.intp]
 _START = {"sum": 0.0, "min": np.inf, "max": -np.inf}
 _SLAB_BYTES = 16_000_000
 _FEW_GROUPS = 64  # So many sums for each point still count as linear memory.
+# So few points make too few blocks to share among threads, which matters if pairs cost so much.
+_FEW_POINTS, _COSTLY_PAIR = 256, 2000
 
 
 def to_groups(
@@ -67,7 +70,11 @@ def _triangle(
 ) -> Iterator[tuple[Indices, NDArray[np.float64]]]:
     order = labels.argsort(kind="stable")
     sums = np.zeros((n_groups, points.n))
-    Triangle(points.points, order, labels[order], points.points.panel(order), sums, crew).run(crew)
+    source = points.points
+    is_few = points.n <= _FEW_POINTS and source.cost >= _COSTLY_PAIR
+    if is_few and (stored := stored_if_possible(points, crew)):
+        source = stored.points
+    Triangle(source, order, labels[order], source.panel(order), sums, crew).run(crew)
     yield order, sums
 
 

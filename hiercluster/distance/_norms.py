@@ -90,6 +90,9 @@ def _has_exact_powers(table: Table, p: Real) -> bool:
 
 def _may_tie(table: Table) -> bool:
     """Whether the first cells are whole numbers or repeat, as they do in rounded data."""
-    cells = np.sort(table.floats[:1024, :32][: 2048 // min(table.cells.shape[1], 32)], axis=None)
+    cells = table.floats[:1024, :32][: 2048 // min(table.cells.shape[1], 32)]
+    if cells.size < 256:
+        return True
+    cells = np.sort(cells, axis=None)
     repeats = int(np.count_nonzero(cells[1:] == cells[:-1]))
-    return len(cells) < 256 or repeats > len(cells) // 200 or np.array_equal(cells, cells.round())
+    return repeats > len(cells) // 200 or np.array_equal(cells, cells.round())

@@ -1,4 +1,4 @@
-"""The short cuts for small tables and for cells with few values change no bit."""
+"""The short cuts for small tables, few rows and cells with few values change no bit."""
 
 import numpy as np
 import pytest
@@ -71,3 +71,26 @@ def test_powers_out_of_range_are_not_tabulated(unit):
     X = ratings(60, 4)
     scaled = hc.distance.pdist(X * unit, "minkowski", p=20.5)
     np.testing.assert_allclose(scaled / unit, distance.pdist(X, "minkowski", p=20.5), rtol=1e-12)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "cityblock"])
+@pytest.mark.parametrize(("n", "d"), [(2, 6000), (7, 2000), (150, 80)])
+def test_single_linkage_of_few_wide_rows_is_scipys(metric, n, d):
+    X = ratings(n, d)
+    assert_array_equal(hc.linkage(X, "single", metric), hierarchy.linkage(X, "single", metric))
+
+
+def test_few_wide_rows_still_name_an_undefined_pair():
+    X = uniform(9, 2000)
+    X[3, ::2] = X[5, 1::2] = np.nan
+    with pytest.raises(ValueError, match="row 3 and row 5"):
+        hc.linkage(X, "single", "nan_euclidean")
+    with pytest.raises(ValueError, match="row 3 and row 5"):
+        hc.silhouette(X, np.arange(9) % 2, metric="nan_euclidean")
+
+
+def test_silhouettes_of_few_wide_rows_do_not_depend_on_storing_them(monkeypatch):
+    X, labels = uniform(140, 2000), np.arange(140) % 3
+    from_stored = hc.silhouette_samples(X, labels)
+    monkeypatch.setattr("hiercluster.distance._groups._FEW_POINTS", 0)
+    assert_array_equal(hc.silhouette_samples(X, labels), from_stored)
