@@ -25,7 +25,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from datasets import SHAPES
 from sweep import FORMS, best_time
 
-SECONDS = 0.01  # For each side of a cell.
+SECONDS = 0.02  # For each side of a cell.
 REAL_METRICS = ["sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation", "seuclidean"]
 REAL_METRICS += ["mahalanobis", "canberra", "braycurtis", "jensenshannon"]
 SET_METRICS = ["hamming", "jaccard", "dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
@@ -173,6 +173,7 @@ def main():
     for group in GROUPS:
         for title, ours, peer in group(sorted(options.rows)):
             if any(name in title for name in options.names):
+                ours(), peer()  # The first touch of fresh memory can outweigh the work.
                 seconds = best_time(ours, SECONDS)
                 cells.append((best_time(peer, SECONDS) / seconds, seconds, title))
     if not cells:
