@@ -9,7 +9,6 @@ SpaceName = Literal["rows", "kd", "filtered"]
 
 MOST_KD_AXES = 64
 _FEWEST_INDEXED_POINTS = 300
-_SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
 _LINEAR_MEMORY_FROM = 4000  # Beyond so many points, cached rows must win by a growing margin.
 
 
@@ -23,12 +22,8 @@ def choose_space(
     """
     if n < _FEWEST_INDEXED_POINTS:
         return "rows"
-    by_centroids = (
-        metric == "euclidean"
-        if METHODS[method].is_geometric
-        else method != "complete" and metric in _SQUARED_METRICS
-    )
-    if not (by_centroids or metric == "euclidean"):
+    by_centroids = metric in METHODS[method].centroid_metrics
+    if not (by_centroids or metric in METHODS[method].bounded_metrics):
         return "rows"
 
     best: SpaceName = "rows"

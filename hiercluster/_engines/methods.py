@@ -22,6 +22,9 @@ class Method(NamedTuple):
     code: int  # Its place in the enum of linkage/formulas.pxd.
     is_geometric: bool = False  # Squares its distances, which must be euclidean.
     is_reducible: bool = True  # Heights never fall, so the nearest-neighbour chain applies.
+    # The metrics under which centroids give its distances, and under which they only bound them.
+    centroid_metrics: tuple[str, ...] = ()
+    bounded_metrics: tuple[str, ...] = ()
 
     def merge_all(self, space: Space) -> Merges:
         (merge_by_chain if self.is_reducible else merge_by_heap)(space)
@@ -29,12 +32,15 @@ class Method(NamedTuple):
         return merges
 
 
+_EUCLIDEAN = ("euclidean",)
+_SQUARED = ("sqeuclidean", "cosine", "correlation")
+
 METHODS = {
     "single": Method(0),
-    "complete": Method(1),
-    "average": Method(2),
-    "weighted": Method(3),
-    "ward": Method(4, is_geometric=True),
-    "centroid": Method(5, is_geometric=True, is_reducible=False),
-    "median": Method(6, is_geometric=True, is_reducible=False),
+    "complete": Method(1, bounded_metrics=_EUCLIDEAN),
+    "average": Method(2, centroid_metrics=_SQUARED, bounded_metrics=_EUCLIDEAN),
+    "weighted": Method(3, centroid_metrics=_SQUARED, bounded_metrics=_EUCLIDEAN),
+    "ward": Method(4, is_geometric=True, centroid_metrics=_EUCLIDEAN),
+    "centroid": Method(5, is_geometric=True, is_reducible=False, centroid_metrics=_EUCLIDEAN),
+    "median": Method(6, is_geometric=True, is_reducible=False, centroid_metrics=_EUCLIDEAN),
 }

@@ -87,9 +87,9 @@ def read_condensed(y: NDArray[Any], crew: Crew) -> Stored:
     if n < 2 or n * (n - 1) // 2 != len(y):
         n = max(n, 2)
         raise ValueError(
-            f"Condensed distances number n(n-1)/2 for n observations, at least 2, but y has length "
-            f"{len(y)}: {n} observations have {n * (n - 1) // 2} pairs, and {n + 1} have "
-            f"{n * (n + 1) // 2}. If y holds one value per observation, pass y.reshape(-1, 1)."
+            "Condensed distances number n(n-1)/2 for n observations, at least 2, but these have "
+            f"length {len(y)}: {n} observations have {n * (n - 1) // 2} pairs, and {n + 1} have "
+            f"{n * (n + 1) // 2}. For one value per observation, use .reshape(-1, 1)."
         )
     return _require_finite(index_condensed(_readable(y, n, 0.5), crew))
 
@@ -98,8 +98,8 @@ def read_square(D: NDArray[Any], names: Names, crew: Crew) -> Stored:
     n = len(D)
     if D.shape != (n, n) or n < 2:
         raise ValueError(
-            "With metric='precomputed', y must be condensed distances or a square matrix of at "
-            f"least 2 observations, but its shape is {D.shape}."
+            "With metric='precomputed', the distances must be condensed or a square matrix, for at "
+            f"least 2 observations, but their shape is {D.shape}."
         )
     # Of a Fortran-ordered matrix the transpose can be read in place, if it proves to be the same.
     is_transposed = D.flags.f_contiguous and not D.flags.c_contiguous

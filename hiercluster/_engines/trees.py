@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from _hiercluster.linkage.labelling import linkage_matrix
 from _hiercluster.linkage.space import OVERFLOW, TooManyTies
-from _hiercluster.neighbors.filter_rows import FILTERED_METRICS
 from _hiercluster.spaces.triangle import Triangle
 from hiercluster._engines.choice import choose_space
 from hiercluster._engines.geometric import merge_by_filter, merge_in_kd_tree, probe
@@ -44,14 +43,14 @@ def _require_euclidean(source: Source, method_name: str) -> None:
     if isinstance(source, Prepared):
         if source.metric != "euclidean":
             raise ValueError(
-                f"method={method_name!r} requires the distance metric to be Euclidean, not "
+                f"{method_name.title()} linkage requires the distance metric to be Euclidean, not "
                 f"{source.metric or 'a function'}. Single, complete, average and weighted linkage "
                 "take any metric."
             )
     elif source.floor < 0:
         value, place = source.describe_first(lambda chunk: chunk == source.least)
         raise ValueError(
-            f"method={method_name!r} needs euclidean distances, but there is a negative one "
+            f"{method_name.title()} linkage needs euclidean distances, but there is a negative one "
             f"({value}) at {place}. Single, complete, average and weighted linkage accept it."
         )
 
@@ -73,8 +72,11 @@ def _safe_scale(largest: float, method: Method) -> float:
 
 
 def _merge_points(prepared: Prepared, method_name: str, crew: Crew) -> Merges:
-    method, metric, points = METHODS[method_name], prepared.metric, prepared.points
-    if metric is not None and metric in FILTERED_METRICS and (X := prepared.data) is not None:
+    method, metric, points = METHODS[method_name], prepared.metric or "", prepared.points
+    if (
+        metric in method.centroid_metrics + method.bounded_metrics
+        and (X := prepared.data) is not None
+    ):
         space = choose_space(
             method_name, metric, len(X), X.shape[1], lambda: probe(X, metric, crew)
         )

@@ -1,9 +1,8 @@
 # build: vectorised
-"""Centroids in a k-d tree, for data of low (intrinsic) dimension.
+"""The space of centroids in a k-d tree, for data of low (intrinsic) dimension.
 
-A merged centroid takes the place of one of its parts, and boxes grow to hold it. The tree is built
-again when half its clusters are gone. Beside its position each cluster has a bulk, which can only
-raise its cost: the squared distance that the tree sees. Each node knows its least bulk.
+A search compares costs: the squared gap between two centroids, raised by their bulks as the
+method's distance is. The tree is built again when half its clusters are gone.
 """
 
 cimport cython
@@ -12,14 +11,19 @@ from libc.math cimport INFINITY, fabs, sqrt
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport qsort
 
-from _hiercluster.buffers cimport Workspace
 from _hiercluster.compiler cimport lowest_bit, prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.linkage.formulas cimport Method
 from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.metrics.points cimport Points
-from _hiercluster.neighbors.kdtree cimport MAX_DEPTH, KDTree
-from _hiercluster.scans cimport SCAN_LANES, least_of_lanes
+from _hiercluster.neighbors.kdtree cimport MAX_DEPTH
+from _hiercluster.spaces.centroid_tree cimport (
+    LEAF,
+    CentroidTree,
+    cell_of,
+    least_in_leaf,
+    squared_gap_to_box,
+)
 from _hiercluster.spaces.centroids cimport Centroid
 from _hiercluster.spaces.geometric cimport (
     FARTHEST,
@@ -35,7 +39,6 @@ from _hiercluster.spaces.geometric cimport (
 import numpy as np
 
 cdef enum:
-    LEAF = 32
     SEEKS_PER_TASK = 256
     MAX_AXES = 64
 
@@ -63,13 +66,9 @@ cdef struct Search:
 
 @cython.final
 cdef class KDSpace(GeometricSpace):
-    cdef Py_ssize_t d, n_leaves, n_indexed, n_built
+    cdef CentroidTree tree
+    cdef Py_ssize_t d
     cdef double worst_rounding
-    cdef Workspace index
-    cdef double* leaves  # Each has a row of LEAF values per axis, and one of bulks.
-    cdef double* nodes  # In heap order: the lower corner, the upper, and the least bulk.
-    cdef int* cluster_at  # By slot; -1 if it is empty.
-    cdef int* slot_of
     cdef Prospect** prospects
     cdef const double[:, ::1] fence
 
@@ -78,55 +77,38 @@ cdef class KDSpace(GeometricSpace):
         const double[:, ::1] fence=None,
     ):
         """`fence` is the two corners of a box, outside which there are points that X lacks."""
-        cdef Py_ssize_t x, worker
+        cdef Py_ssize_t count = 0, x, worker
         if X.shape[1] > MAX_AXES:
             raise ValueError(f"A k-d tree takes at most {MAX_AXES} axes.")
         self.set_up(X, metric, method, points, crew, earlier_merges)
         self.fence = fence
         self.d = X.shape[1]
-        self.slot_of = <int*>self.workspace.empty(self.n, sizeof(int))
+        self.tree = CentroidTree()
+        self.tree.slot_of = <int*>self.workspace.empty(self.n, sizeof(int))
         self.prospects = <Prospect**>self.workspace.empty(crew.size, sizeof(Prospect*))
         for worker in range(crew.size):
             self.prospects[worker] = <Prospect*>self.workspace.empty(self.n + 1, sizeof(Prospect))
         cdef int[::1] clusters = np.empty(self.n, np.intc)
         for x in range(self.n):
-            clusters[self.n_indexed] = x
-            self.n_indexed += self.is_indexed(x)
-        self.build(clusters[:self.n_indexed])
+            clusters[count] = x
+            count += self.is_indexed(x)
+        self.build(clusters[:count])
 
     cdef int build(self, const int[::1] clusters) except -1:
-        cdef Py_ssize_t count = clusters.shape[0], d = self.d, i, k, leaf, slot, node
-        cdef double[:, ::1] positions = np.empty((count, d))
+        cdef Py_ssize_t i
+        cdef double[:, ::1] positions = np.empty((clusters.shape[0], self.d))
+        cdef double[::1] bulks = np.empty(clusters.shape[0])
         with nogil:
-            for i in range(count):
-                self.centroids.locate(clusters[i], NULL, &positions[i, 0])
-        cdef KDTree tree = KDTree(positions, LEAF, self.crew)
-        self.n_built, self.n_leaves = count, tree.n_leaves
-        self.index = Workspace()
-        self.leaves = self.index.full(self.n_leaves * (d + 1) * LEAF, INFINITY)
-        self.nodes = self.index.full(2 * self.n_leaves * (2 * d + 1), INFINITY)
-        self.cluster_at = <int*>self.index.empty(self.n_leaves * LEAF, sizeof(int))
-        with nogil:
-            for node in range(1, 2 * self.n_leaves):
-                for k in range(d):
-                    self.box(node)[k] = tree.lower[node, k]
-                    self.box(node)[d + k] = tree.upper[node, k]
-            for leaf in range(self.n_leaves):
-                node = self.n_leaves + leaf
-                for slot in range(leaf * LEAF, (leaf + 1) * LEAF):
-                    i = tree.start[node] + slot % LEAF
-                    self.cluster_at[slot] = -1
-                    if i < tree.stop[node]:
-                        self.put(clusters[tree.order[i]], slot, &positions[tree.order[i], 0])
-                self.update_bulks(leaf)
-        return 0
+            for i in range(clusters.shape[0]):
+                self.locate(clusters[i], &positions[i, 0])
+                bulks[i] = self.bulk_of(clusters[i])
+        return self.tree.build(clusters, positions, bulks, self.crew)
 
-    cdef inline double* box(self, Py_ssize_t node) noexcept nogil:
-        return self.nodes + node * (2 * self.d + 1)
+    cdef int rebuild(self) except -1:
+        return self.build(self.tree.clusters())
 
-    cdef inline double* cell(self, Py_ssize_t slot) noexcept nogil:
-        """A slot's first coordinate. The others, and then its bulk, follow LEAF apart."""
-        return self.leaves + (<size_t>slot // LEAF) * (self.d + 1) * LEAF + <size_t>slot % LEAF
+    cdef inline void locate(self, Py_ssize_t x, double* position) noexcept nogil:
+        self.worst_rounding = max(self.worst_rounding, self.centroids.locate(x, NULL, position))
 
     cdef inline double bulk_of(self, Py_ssize_t x) noexcept nogil:
         """The cost of a pair is q / -(a + b) under Ward, and otherwise q + a + b."""
@@ -136,64 +118,18 @@ cdef class KDSpace(GeometricSpace):
             return self.centroids.of[x].variance
         return 0
 
-    cdef inline void put(self, Py_ssize_t x, Py_ssize_t slot, const double* point) noexcept nogil:
-        cdef double* cell = self.cell(slot)
-        cdef Py_ssize_t k
-        for k in range(self.d):
-            cell[k * LEAF] = point[k]
-        cell[self.d * LEAF] = self.bulk_of(x)
-        self.cluster_at[slot], self.slot_of[x] = x, slot
-
-    cdef inline void update_bulks(self, Py_ssize_t leaf) noexcept nogil:
-        cdef Py_ssize_t node = self.n_leaves + leaf, last = 2 * self.d
-        cdef double least = least_in_leaf(self.cell(leaf * LEAF) + self.d * LEAF)
-        while self.box(node)[last] != least:
-            self.box(node)[last] = least
-            if node == 1:
-                break
-            least = min(least, self.box(node ^ 1)[last])
-            node >>= 1
-
     cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
-        cdef Py_ssize_t slot = self.slot_of[x]
-        self.cluster_at[slot], self.slot_of[y] = y, slot
-        if self.partner[y] < 0:
-            self.cell(slot)[self.d * LEAF] = self.bulk_of(y)
-            self.update_bulks(slot // LEAF)
+        self.tree.rename(x, y, self.bulk_of(y))
         return 0
 
     cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double nx, double height) except -1 nogil:
         cdef double position[MAX_AXES]
-        cdef Py_ssize_t d = self.d, kept = self.slot_of[y], freed = self.slot_of[x], node, k
-        self.worst_rounding = max(self.worst_rounding, self.centroids.locate(y, NULL, position))
-        cdef double* box = self.box(self.n_leaves + kept // LEAF)
-        cdef double outside = squared_gap_to_box(position, box, d)
-        if outside > 0:
-            box = self.box(self.n_leaves + freed // LEAF)
-            if squared_gap_to_box(position, box, d) < outside:
-                kept, freed = freed, kept
-            node = self.n_leaves + kept // LEAF
-            while node and squared_gap_to_box(position, self.box(node), d) > 0:
-                box = self.box(node)
-                for k in range(d):
-                    box[k], box[d + k] = min(box[k], position[k]), max(box[d + k], position[k])
-                node >>= 1
-        self.put(y, kept, position)
-        self.cluster_at[freed] = -1
-        self.cell(freed)[d * LEAF] = INFINITY
-        self.update_bulks(kept // LEAF)
-        if freed // LEAF != kept // LEAF:
-            self.update_bulks(freed // LEAF)
-
-        self.n_indexed -= 1
-        if 2 * self.n_indexed <= self.n_built and self.n_leaves > 1:
+        self.locate(y, position)
+        self.tree.merge(x, y, position, self.bulk_of(y))
+        if 2 * self.tree.n_clusters <= self.tree.n_built and self.tree.n_leaves > 1:
             with gil:
                 self.rebuild()
         return 0
-
-    cdef int rebuild(self) except -1:
-        slots = np.asarray(<int[:self.n_leaves * LEAF]>self.cluster_at)
-        return self.build(slots[slots >= 0])
 
     cdef int seek_all(
         self, const Py_ssize_t* clusters, Py_ssize_t count, Neighbor* found
@@ -207,9 +143,9 @@ cdef class KDSpace(GeometricSpace):
         cdef Search search
         cdef Py_ssize_t k, count = 0
         cdef double norm = 0
-        search.x, search.own_slot = query.x, self.slot_of[query.x]
+        search.x, search.own_slot = query.x, self.tree.slot_of[query.x]
         search.limit, search.n_prospects, search.prospects = INFINITY, 0, self.prospects[worker]
-        cdef const double* cell = self.cell(search.own_slot)
+        cdef const double* cell = cell_of(self.tree, search.own_slot)
         for k in range(self.d):
             search.position[k] = cell[k * LEAF]
             norm += fabs(cell[k * LEAF])
@@ -231,14 +167,14 @@ cdef class KDSpace(GeometricSpace):
             count += prospects[k].cost <= search.limit
         if count == 1 and (self.form != GAP or self.is_sharp(&search, prospects[0].cost)):
             query.contenders[0] = Contender(
-                self.cluster_at[prospects[0].slot], sqrt(prospects[0].cost), 0
+                self.tree.cluster_at[prospects[0].slot], sqrt(prospects[0].cost), 0
             )
             query.n_contenders, count = 1, 0
         if self.form == MEAN or self.form == FARTHEST:
             sort_by_cost(prospects, count)
         for k in range(count):
             if prospects[k].cost <= search.limit:
-                self.weigh(query, self.cluster_at[prospects[k].slot])
+                self.weigh(query, self.tree.cluster_at[prospects[k].slot])
                 search.limit = min(search.limit, self.limit_for(&search, query.reach))
         if self.fence is not None and self.reaches_fence(&search):
             query.contenders[0], query.n_contenders = Contender(query.x, 0, 0), 1
@@ -258,28 +194,21 @@ cdef class KDSpace(GeometricSpace):
         return is_within(search, max(gap, 0) ** 2, -0.5 if weighs else 0, weighs)
 
     cdef void expect(self, Py_ssize_t x, bint is_imminent) noexcept nogil:
-        cdef Py_ssize_t d = self.d, leaf, k
+        cdef Py_ssize_t d = self.d
         cdef Centroid* centroid = &self.centroids.of[x]
         if not is_imminent:
             prefetch(centroid)
-            prefetch(&self.slot_of[x])
+            prefetch(&self.tree.slot_of[x])
             prefetch(&self.node[x])
             prefetch(&self.successor[x])
             prefetch(&self.partner[x])
             return
         if self.node[x] < 0:
             return
-        leaf = self.slot_of[x] // LEAF
         prefetch(self.centroids.doubles + centroid.anchor * d)
         prefetch(self.centroids.offsets + centroid.offset * d)
         prefetch(self.forest.merges + max(self.node[x] - self.n, 0))
-        prefetch(self.cluster_at + leaf * LEAF)
-        prefetch(self.cluster_at + leaf * LEAF + 16)
-        for k in range((d + 1) * LEAF // 8):
-            prefetch(self.cell(leaf * LEAF) + 8 * k)
-        for k in range(4):
-            prefetch(self.box(((self.n_leaves + leaf) >> k) | 1))
-            prefetch(self.box(((self.n_leaves + leaf) >> k) & -2))
+        self.tree.fetch_surroundings(x)
 
     cdef inline double limit_for(self, Search* search, double reach) noexcept nogil:
         cdef double root = (sqrt(reach / self.unit) if self.form == MEAN_SQUARE else reach)
@@ -290,12 +219,11 @@ cdef class KDSpace(GeometricSpace):
     ) noexcept nogil:
         """The most that the distance to the cluster in this slot can be."""
         cdef Centroid* centroids = self.centroids.of
+        cdef Py_ssize_t y = self.tree.cluster_at[slot]
         if self.form == FARTHEST:
-            return sqrt(
-                self.farthest.squared_bound(self.node[search.x], self.node[self.cluster_at[slot]])
-            )
+            return sqrt(self.farthest.squared_bound(self.node[search.x], self.node[y]))
         if self.form == MEAN:
-            cost += centroids[search.x].variance + centroids[self.cluster_at[slot]].variance
+            cost += centroids[search.x].variance + centroids[y].variance
         cdef double root = sqrt(cost) + search.blur
         return self.unit * root * root if self.form == MEAN_SQUARE else root
 
@@ -313,9 +241,9 @@ cdef inline void walk(KDSpace space, Search* search, Py_ssize_t d) noexcept nogi
     """Scan the query's own leaf, then the sibling of each of its ancestors that is within reach."""
     cdef Py_ssize_t stack[MAX_DEPTH]
     cdef double gaps[MAX_DEPTH]
-    cdef Py_ssize_t n_leaves = space.n_leaves, stride = 2 * d + 1, depth, node, near
+    cdef Py_ssize_t n_leaves = space.tree.n_leaves, stride = 2 * d + 1, depth, node, near
     cdef Py_ssize_t ancestor = n_leaves + <size_t>search.own_slot // LEAF
-    cdef const double* nodes = space.nodes
+    cdef const double* nodes = space.tree.nodes
     cdef bint weighs = space.form == WEIGHED_GAP
     cdef double left, right
     scan_leaf(space, search, ancestor - n_leaves, d)
@@ -350,30 +278,11 @@ cdef inline bint is_within(Search* search, double gap, double bulk, bint weighs)
     return gap + search.bulk <= search.limit - bulk
 
 
-cdef inline double squared_gap_to_box(
-    const double* position, const double* box, Py_ssize_t d
-) noexcept nogil:
-    cdef double total = 0, gap
-    cdef Py_ssize_t k
-    for k in range(d):
-        gap = position[k] - min(max(position[k], box[k]), box[d + k])
-        total += gap * gap
-    return total
-
-
-cdef inline double least_in_leaf(const double* values) noexcept nogil:
-    cdef double lanes[SCAN_LANES]
-    cdef Py_ssize_t j
-    for j in range(SCAN_LANES):
-        lanes[j] = min(values[j], values[j + LEAF - SCAN_LANES])
-    return least_of_lanes(lanes)
-
-
 cdef inline void scan_leaf(
     KDSpace space, Search* search, Py_ssize_t leaf, Py_ssize_t d
 ) noexcept nogil:
     cdef double costs[LEAF]
-    cdef const double* cells = space.leaves + leaf * (d + 1) * LEAF
+    cdef const double* cells = space.tree.leaves + leaf * (d + 1) * LEAF
     cdef const double* bulks = cells + d * LEAF
     cdef Py_ssize_t own = search.own_slot - leaf * LEAF, j, k
     cdef double gap, cost, bulk = search.bulk
