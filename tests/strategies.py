@@ -9,7 +9,7 @@ from datasets import SHAPES
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hiercluster._engines import choice, searches, single, trees
+from hiercluster._engines import choice, rows, searches, single, trees
 from hiercluster._within import components
 
 seeds = st.integers(0, 2**32 - 1)
@@ -81,12 +81,28 @@ def _as_if_large(d, is_indexed):
         yield
 
 
+@contextlib.contextmanager
+def _by_cached_rows(n_rows):
+    with (
+        mock.patch.object(trees, "choose_space", return_value="rows"),
+        mock.patch.multiple(rows, MOST_POINTS=0, _ample_rows=n_rows),
+    ):
+        yield
+
+
 def engine(name, X):
     """A context in which a small table goes to the named engine, if that can take the job."""
-    if name == "usual":
-        return contextlib.nullcontext()
-    is_indexed = name == "kd" and X.shape[1] <= choice.MOST_KD_AXES
-    return _as_if_large(2 if is_indexed else 1000, is_indexed)
+    match name:
+        case "usual":
+            return contextlib.nullcontext()
+        case "rows":
+            return _by_cached_rows(lambda n: n)
+        case "evicting rows":
+            return _by_cached_rows(rows._fewest_rows)
+        case "kd" if X.shape[1] <= choice.MOST_KD_AXES:
+            return _as_if_large(2, is_indexed=True)
+    return _as_if_large(1000, is_indexed=False)
 
 
-engines = st.sampled_from(["usual", "kd", "filtered"])
+ENGINES = ["usual", "rows", "evicting rows", "kd", "filtered"]
+engines = st.sampled_from(ENGINES)

@@ -20,7 +20,7 @@ from reference.kmeans import squared_distances
 from reference.trees import partition
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
-from strategies import containers, engine, engines, seeds, tables, threads, units
+from strategies import ENGINES, containers, engine, engines, seeds, tables, threads, units
 from threadpoolctl import ThreadpoolController
 
 import hiercluster as hc
@@ -79,19 +79,6 @@ def assert_same_tree(found, expected, noise=0.0):
     assert_allclose(found[:, 2], expected[:, 2], rtol=0, atol=tolerance)
 
 
-def assert_closest_pairs_merge(Z, X, method):
-    """Replays centroid or median linkage, which judges any order of ties."""
-    centres, sizes = dict(enumerate(X - X[0])), dict.fromkeys(range(len(X)), 1)
-    tolerance = 1e-12 * Z[:, 2].max()
-    for new, (a, b, height, size) in enumerate(Z, len(X)):
-        assert height <= pdist(list(centres.values())).min() + tolerance
-        first, second = centres.pop(a), centres.pop(b)
-        assert abs(np.linalg.norm(first - second) - height) <= tolerance
-        assert size == sizes[a] + sizes[b]
-        share = sizes[b] / size if method == "centroid" else 0.5
-        centres[new], sizes[new] = first + share * (second - first), size
-
-
 @given(tables(), st.sampled_from(METHODS), units, st.booleans(), threads, st.data())
 def test_linkage_from_distances(X, method, unit, is_square, n_threads, data):
     y = scipy_distances(X, data.draw(metrics_for(method)))
@@ -100,27 +87,22 @@ def test_linkage_from_distances(X, method, unit, is_square, n_threads, data):
         assume(y.min() < -1e-9)
     assume(np.abs(y).max() < 1e50 and np.abs(y[y != 0]).min(initial=1) > 1e-50)
     given_y = data.draw(containers((squareform(y) if is_square else y) * unit))
-    with hc.options(threads=n_threads):
+    with engine(data.draw(engines), X), hc.options(threads=n_threads):
         Z = hc.linkage(given_y, method, "precomputed")
     assert_array_equal(Z, sch.linkage(y, method) * [1, 1, unit, 1])
 
 
-@pytest.mark.parametrize("name", ["usual", "kd", "filtered"])
+@pytest.mark.parametrize("name", ENGINES)
 @given(tables(), st.sampled_from(METHODS), units, threads, st.data())
 def test_linkage_from_observations(name, X, method, unit, n_threads, data):
     metric = data.draw(metrics_for(method))
-    keeps_ties = name == "usual" or method in REDUCIBLE
-    X = X if keeps_ties else X[:120]
     expected = sch.linkage(scipy_distances(X, metric), method)
     given_X = data.draw(containers(X * unit))
     with engine(name, X), hc.options(threads=n_threads), extreme_values_may_be_refused(X * unit):
         Z = hc.linkage(given_X, method, metric)
     for _ in range(DEGREES[metric]):
         Z[:, 2] /= unit
-    if keeps_ties:
-        assert_same_tree(Z, expected, 0 if DEGREES[metric] else (X.shape[1] + 4) * 2.0**-52)
-    else:
-        assert_closest_pairs_merge(Z, X, method)
+    assert_same_tree(Z, expected, 0 if DEGREES[metric] else (X.shape[1] + 4) * 2.0**-52)
 
 
 @given(tables(), st.sampled_from(REDUCIBLE), engines, st.floats(0, 1), st.data())

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import sys
 
 import pytest
 from children import call_in_child
@@ -15,6 +16,30 @@ import hiercluster as hc
 def digest_on_one_thread(name):
     with hc.options(threads=1):
         return WORKLOADS[name].digest()
+
+
+@pytest.mark.parametrize(
+    ("prefix", "function"),
+    [
+        ("rows", "merge_by_rows"),
+        ("kd", "merge_in_kd_tree"),
+        ("kd regions", "_merge_in_regions"),
+        ("filtered", "merge_by_filter"),
+        ("boruvka", "by_boruvka"),
+        ("prim", "choose_prim"),
+    ],
+)
+def test_workloads_reach_the_engines_that_they_are_named_for(prefix, function):
+    """Retuning the choice of engine must not leave one untested."""
+    for workload in (WORKLOADS[name] for name in WORKLOADS if name.startswith(prefix)):
+        data, called = workload.input(), []
+        sys.setprofile(lambda frame, *_, called=called: called.append(frame.f_code.co_name))
+        try:
+            workload.call(data)
+        finally:
+            sys.setprofile(None)
+        assert function in called
+        assert ("merge_by_rows" in called) == (prefix == "rows")
 
 
 def print_digests(isa):
