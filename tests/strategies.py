@@ -72,10 +72,11 @@ def _as_if_large(d, is_indexed):
         mock.patch.multiple(
             searches,
             _LEAST_INDEXED_ROWS=2 if is_indexed else 10**6,
-            _SEARCH_COST=0,
+            _LEAST_ROWS_PER_AXIS=1e-9,
+            points_per_search=lambda *_, **__: 0,
             _LEAST_SCREENED_COLUMNS=1,
         ),
-        mock.patch.object(single, "_LEAST_SCREENED_WORK", 0),
+        mock.patch.multiple(single, _LEAST_SCREENED_WORK=0, _MOST_STORED_ROWS=0),
         mock.patch.object(components, "_LEAST_SCREENED_ROWS", 32),
     ):
         yield
