@@ -302,7 +302,7 @@ cdef inline void scan_leaf(
             cost = costs[j] + (bulk + bulks[j])
             costs[j] = cost if j != own else INFINITY
     cdef double least = least_in_leaf(costs)
-    if least > search.limit or least == INFINITY:
+    if not least <= min(search.limit, DBL_MAX):  # NaN too, if the input was overwritten.
         return
 
     cdef uint64_t flags = flags_within(costs, least)

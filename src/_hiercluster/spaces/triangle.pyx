@@ -11,7 +11,6 @@ from _hiercluster.crew cimport Crew
 import numpy as np
 
 cdef enum:
-    LOOKAHEAD = 48  # Enough cache misses in flight to hide their latency.
     CHUNK = 1 << 18
     LANES = 32
     TILE = 64
@@ -59,7 +58,7 @@ cdef class Triangle(Points):
         panel.width = members.shape[0]
         panel.workspace = Workspace()
         panel.members = panel.workspace.indices(panel.width, 0)
-        panel.offsets = panel.workspace.indices(panel.width + LOOKAHEAD, self.offsets[0])
+        panel.offsets = panel.workspace.indices(panel.width, 0)
         for j in range(panel.width):
             panel.members[j] = members[j]
             panel.offsets[j] = self.offsets[members[j]]
@@ -97,14 +96,23 @@ cdef void read_row(
     cdef const floating* across = values + panel.triangle.offsets[point]
     cdef const floating* down = values + point
     cdef double floor = panel.triangle.floor, scale = panel.triangle.scale
-    cdef Py_ssize_t j = start
+    cdef Py_ssize_t j, line
+    # Asking for every cache line first keeps many misses in flight.
+    for j in range(start, start if panel.triangle.is_mirrored else stop):
+        if members[j] >= point:
+            break
+        prefetch(down + offsets[j])
+    j = members[start] if panel.triangle.is_mirrored else max(members[start], point)
+    if members[stop - 1] - j < 8 * (stop - start):
+        for line in range((members[stop - 1] - j) // 8 + 1):
+            prefetch(across + j + 8 * line)
+    j = start
     if panel.triangle.is_mirrored:
         for j in range(start, stop):
             out[j - start] = cleaned(across[members[j]], floor, scale)
         return
     while j < stop:
         while j < stop and members[j] < point:
-            prefetch(down + offsets[j + LOOKAHEAD])
             out[j - start] = down[offsets[j]]
             j += 1
         if j < stop and members[j] == point:
