@@ -31,14 +31,23 @@ cdef inline void remove_holder(Holders* holders, Py_ssize_t column) noexcept nog
     holders.lengths[block] = last
 
 
-cdef inline void copy_news(
-    const Holders* holders, Py_ssize_t block, int after, Py_ssize_t column, double* row
+cdef inline Py_ssize_t request_news(
+    const Holders* holders, Py_ssize_t block, int after, Py_ssize_t column
 ) noexcept nogil:
-    """Copy into a row what the block's holders since `after` have in its column."""
+    """Start to load this column from the block's holders since `after`, and count those."""
     cdef const Holder* listed = holders.lists + block * BLOCK
-    cdef Py_ssize_t count = holders.lengths[block], oldest = count, k
+    cdef Py_ssize_t oldest = holders.lengths[block]
     while oldest > 0 and listed[oldest - 1].since > after:
         oldest -= 1
         prefetch(listed[oldest].row + column)
-    for k in range(count - 1, oldest - 1, -1):
-        row[listed[k].column] = listed[k].row[column]
+    return holders.lengths[block] - oldest
+
+
+cdef inline void copy_news(
+    const Holders* holders, Py_ssize_t block, Py_ssize_t count, Py_ssize_t column, double* row
+) noexcept nogil:
+    """Copy into a row what the block's newest holders have in its column."""
+    cdef const Holder* newest = holders.lists + block * BLOCK + holders.lengths[block] - 1
+    cdef Py_ssize_t k
+    for k in range(count):
+        row[newest[-k].column] = newest[-k].row[column]

@@ -15,7 +15,14 @@ from _hiercluster.linkage.formulas cimport Method, merge_rows
 from _hiercluster.linkage.space cimport Neighbor, Space, lower_bounds
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.scans cimport SCAN_LANES, find_sum, least_sum
-from _hiercluster.spaces.holders cimport Holder, Holders, add_holder, copy_news, remove_holder
+from _hiercluster.spaces.holders cimport (
+    Holder,
+    Holders,
+    add_holder,
+    copy_news,
+    remove_holder,
+    request_news,
+)
 from _hiercluster.spaces.row_cache cimport RowCache
 from _hiercluster.spaces.row_source cimport BLOCK, MAX_BATCH, RowSource
 
@@ -220,11 +227,17 @@ cdef class RowSpace(Space):
         """Copy into x's row what newer rows say of x."""
         cdef double* row = self.cache.row[x]
         cdef Py_ssize_t own = self.column_of[x], block = self.sweep.first // BLOCK + share
+        cdef Py_ssize_t count = request_news(&self.holders, block, self.updated[x], own)
+        cdef Py_ssize_t following, next_count
         while block * BLOCK < self.width:
-            copy_news(&self.holders, block, self.updated[x], own, row)
+            # The next block's cache misses overlap this one's.
+            following, next_count = block + self.sweep.n_shares, 0
+            if following * BLOCK < self.width:
+                next_count = request_news(&self.holders, following, self.updated[x], own)
+            copy_news(&self.holders, block, count, own, row)
             if own // BLOCK == block:
                 row[own] = INFINITY
-            block += self.sweep.n_shares
+            block, count = following, next_count
 
     cdef void scan_share(self, Py_ssize_t share) noexcept nogil:
         cdef const double* row = self.cache.row[self.sweep.x]

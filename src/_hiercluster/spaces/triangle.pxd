@@ -16,5 +16,6 @@ cdef class TrianglePanel(Panel):
     cdef Triangle triangle
     cdef Py_ssize_t* members
     cdef Py_ssize_t* offsets
+    cdef bint is_ascending
 
     cdef void retire(self, Py_ssize_t column) noexcept nogil

@@ -59,7 +59,9 @@ cdef class Triangle(Points):
         panel.workspace = Workspace()
         panel.members = panel.workspace.indices(panel.width, 0)
         panel.offsets = panel.workspace.indices(panel.width, 0)
+        panel.is_ascending = True
         for j in range(panel.width):
+            panel.is_ascending &= j == 0 or members[j - 1] < members[j]
             panel.members[j] = members[j]
             panel.offsets[j] = self.offsets[members[j]]
         return panel
@@ -96,33 +98,39 @@ cdef void read_row(
     cdef const floating* across = values + panel.triangle.offsets[point]
     cdef const floating* down = values + point
     cdef double floor = panel.triangle.floor, scale = panel.triangle.scale
-    cdef Py_ssize_t j, line
-    # Asking for every cache line first keeps many misses in flight.
-    for j in range(start, start if panel.triangle.is_mirrored else stop):
-        if members[j] >= point:
-            break
-        prefetch(down + offsets[j])
-    j = members[start] if panel.triangle.is_mirrored else max(members[start], point)
-    if members[stop - 1] - j < 8 * (stop - start):
-        for line in range((members[stop - 1] - j) // 8 + 1):
-            prefetch(across + j + 8 * line)
-    j = start
-    if panel.triangle.is_mirrored:
+    cdef Py_ssize_t split = start, j, first, span
+    cdef bint is_mirrored = panel.triangle.is_mirrored
+    if not panel.is_ascending:
         for j in range(start, stop):
-            out[j - start] = cleaned(across[members[j]], floor, scale)
+            if members[j] > point or is_mirrored:
+                out[j - start] = cleaned(across[members[j]], floor, scale)
+            elif members[j] < point:
+                out[j - start] = cleaned(down[offsets[j]], floor, scale)
+            else:
+                out[j - start] = 0
         return
-    while j < stop:
-        while j < stop and members[j] < point:
-            out[j - start] = down[offsets[j]]
-            j += 1
-        if j < stop and members[j] == point:
-            out[j - start] = 0
-            j += 1
-        while j < stop and members[j] > point:
-            out[j - start] = across[members[j]]
-            j += 1
-    for j in range(stop - start):
-        out[j] = cleaned(out[j], floor, scale)
+
+    # Asking for every cache line before using any keeps many misses in flight.
+    while split < stop and members[split] < point and not is_mirrored:
+        prefetch(down + offsets[split])
+        split += 1
+    first = split + (split < stop and members[split] == point)
+    span = members[stop - 1] - members[first] + 1 if first < stop else 0
+    if span < 8 * (stop - first):
+        for j in range((span + 7) // 8):
+            prefetch(across + members[first] + 8 * j)
+
+    for j in range(start, split):
+        out[j - start] = cleaned(down[offsets[j]], floor, scale)
+    if first > split:
+        out[split - start] = 0
+    if span == stop - first and span:
+        across += members[first] - first
+        for j in range(first, stop):
+            out[j - start] = cleaned(across[j], floor, scale)
+    else:
+        for j in range(first, stop):
+            out[j - start] = cleaned(across[members[j]], floor, scale)
 
 
 cdef struct Survey:
