@@ -39,7 +39,10 @@ nav:
       - trees.md
       - thresholds.md
       - distances.md
+      - scale.md
       - dask.md
+      - performance.md
+      - architecture.md
   - API reference:
       - reference/hierarchy.md
       - reference/estimators.md
