@@ -8,13 +8,15 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from _hiercluster.crew import Crew
-from hiercluster._options import MAX_THREADS, current_options, thread_count
+from hiercluster._options import current_options, thread_count
 from hiercluster._progress import ProgressBar
 
 if TYPE_CHECKING:
     from concurrent.futures import ThreadPoolExecutor
 
 __all__ = ["Crew", "start_crew"]
+
+_CALLS_HELPED_AT_ONCE = 4
 
 
 def start_crew(title: str | None = None) -> Crew:
@@ -30,16 +32,17 @@ def _default_threads(_second: int) -> int:
 
 
 @functools.cache
-def _pool() -> "ThreadPoolExecutor":
+def _pool(worker: int) -> "ThreadPoolExecutor":
+    """Each helper's place has a small pool: on a busy machine, one large pool grows per call."""
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(MAX_THREADS, thread_name_prefix="hiercluster")
+    return ThreadPoolExecutor(_CALLS_HELPED_AT_ONCE, f"hiercluster-{worker}")
 
 
 def _hire(serve: Callable[[int], None], worker: int) -> None:
     # At shutdown, or at the system's limit on threads, the caller does the work alone.
     with contextlib.suppress(RuntimeError):
-        _pool().submit(serve, worker)
+        _pool(worker).submit(serve, worker)
 
 
 if hasattr(os, "register_at_fork"):
