@@ -3,7 +3,7 @@
     python benchmarks/largest.py [WORD ...]
 
 Words pick the jobs whose names contain them all.
-All the jobs together take about five minutes and 16 GB.
+All the jobs together take a quarter of an hour, and most of the free memory.
 """
 
 import multiprocessing
