@@ -5,6 +5,7 @@ import sys
 import threading
 import tracemalloc
 
+import numpy as np
 import pytest
 from children import call_in_child
 from workloads import WORKLOADS
@@ -16,6 +17,8 @@ from hiercluster import _machine
 def call_under_rising_caps(names, growth):
     import resource
 
+    # NumPy 2.4 itself crashes if a ufunc cannot get its buffer. One this small needs no new page.
+    np.setbufsize(16)
     unlimited = resource.getrlimit(resource.RLIMIT_AS)
     for name in names:
         workload = WORKLOADS[name]
