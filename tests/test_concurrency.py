@@ -14,6 +14,7 @@ from children import call_in_child, run_python
 from workloads import WORKLOADS
 
 import hiercluster as hc
+from hiercluster._threads import start_crew
 
 SOME = ["pdist", "stored average", "kd ward", "screened prim", "kmeans narrow"]
 
@@ -27,6 +28,27 @@ def test_eight_threads_at_once():
     with ThreadPoolExecutor(8) as pool:
         found = list(pool.map(digest_on_two_threads, [name for name in WORKLOADS for _ in "ab"]))
     assert found[::2] == found[1::2] == list(map(digest_on_two_threads, WORKLOADS))
+
+
+@pytest.mark.parametrize("failing", [{0}, {1}, {0, 1}])
+def test_a_crew_works_on_after_an_error(failing):
+    """A space that gives up hands the same crew to the next."""
+    both_busy, served = threading.Barrier(2, timeout=60), set()
+
+    def fail(_task, worker):
+        both_busy.wait()
+        if worker in failing:
+            raise LookupError
+
+    def succeed(_task, worker):
+        both_busy.wait()
+        served.add(worker)
+
+    with hc.options(threads=2), start_crew() as crew:
+        with pytest.raises(LookupError):
+            crew.for_each(fail, 2)
+        crew.for_each(succeed, 2)
+    assert served == {0, 1}
 
 
 def fork_during_a_call():

@@ -33,6 +33,7 @@ cdef class Crew:
     cdef int checkpoint(self) except -1 nogil
 
     cdef int _hire(self) except -1
+    cdef void _drop_unclaimed(self) noexcept nogil
     cdef void _wake(self, Py_ssize_t helpers) noexcept nogil
     cdef int _work(self, int worker) except -1 nogil
     cdef void _await_helpers(self) noexcept nogil

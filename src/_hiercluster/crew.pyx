@@ -117,6 +117,7 @@ cdef class Crew:
         self.task = task
         self.context = context
         self.n_tasks = self.unfinished = n_tasks
+        self.failed = 0
         atomic_exchange(&self.unclaimed, n_tasks)
         self._wake(min(n_tasks, self.size) - 1)
         try:
@@ -173,14 +174,19 @@ cdef class Crew:
         return 0
 
     def _serve(self, int worker):
-        try:
-            with nogil:
-                while self._await_work(worker):
-                    self._work(worker)
-        except BaseException as error:
-            self.error = error
-            atomic_exchange(&self.failed, 1)
-            atomic_fetch_add(&self.unfinished, -1 - max(atomic_exchange(&self.unclaimed, 0), 0))
+        while not atomic_load(&self.dismissed):
+            try:
+                with nogil:
+                    while self._await_work(worker):
+                        self._work(worker)
+            except BaseException as error:
+                self.error = error
+                atomic_exchange(&self.failed, 1)
+                self._drop_unclaimed()
+                atomic_fetch_add(&self.unfinished, -1)
+
+    cdef void _drop_unclaimed(self) noexcept nogil:
+        atomic_fetch_add(&self.unfinished, -max(atomic_exchange(&self.unclaimed, 0), 0))
 
     cdef void _wake(self, Py_ssize_t helpers) noexcept nogil:
         cdef Py_ssize_t worker
@@ -212,7 +218,7 @@ cdef class Crew:
         """Drop the tasks that an error left unclaimed, and wait for those in hand."""
         cdef double since
         if atomic_load(&self.unclaimed) > 0:
-            atomic_fetch_add(&self.unfinished, -max(atomic_exchange(&self.unclaimed, 0), 0))
+            self._drop_unclaimed()
         if atomic_load(&self.unfinished) == 0:
             return
         since = now()
