@@ -9,7 +9,7 @@ from datasets import SHAPES
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from hiercluster._engines import choice, rows, searches, single, trees
+from hiercluster._engines import choice, geometric, rows, searches, single, trees
 from hiercluster._within import components
 
 seeds = st.integers(0, 2**32 - 1)
@@ -61,14 +61,14 @@ def containers(draw, X):
 
 
 @contextlib.contextmanager
-def _as_if_large(d, is_indexed):
+def _as_if_large(d, is_indexed, scanned_values=0):
     """Choose engines as for a million rows of `d` columns."""
 
     def choose_space(method, metric, *_):
-        return choice.choose_space(method, metric, 10**6, d, lambda: 0)
+        return choice.choose_space(method, metric, 10**6, d, lambda: 0, lambda: 0)
 
     with (
-        mock.patch.object(trees, "choose_space", choose_space),
+        mock.patch.multiple(trees, choose_space=choose_space, _PLAIN_JOBS={}),
         mock.patch.multiple(
             searches,
             _LEAST_INDEXED_ROWS=2 if is_indexed else 10**6,
@@ -76,7 +76,8 @@ def _as_if_large(d, is_indexed):
             points_per_search=lambda *_, **__: 0,
             _LEAST_SCREENED_COLUMNS=1,
         ),
-        mock.patch.multiple(single, _LEAST_SCREENED_WORK=0, _MOST_STORED_ROWS=0),
+        mock.patch.multiple(single, _LEAST_SCREENED_WORK=0, fits_matrix=lambda n: False),
+        mock.patch.object(geometric, "_MOST_SCANNED_VALUES", scanned_values),
         mock.patch.object(components, "_LEAST_SCREENED_ROWS", 32),
     ):
         yield
@@ -85,7 +86,7 @@ def _as_if_large(d, is_indexed):
 @contextlib.contextmanager
 def _by_cached_rows(n_rows):
     with (
-        mock.patch.object(trees, "choose_space", return_value="rows"),
+        mock.patch.multiple(trees, choose_space=lambda *_: "rows", _PLAIN_JOBS={}),
         mock.patch.multiple(rows, MOST_POINTS=0, _ample_rows=n_rows),
     ):
         yield
@@ -96,14 +97,18 @@ def engine(name, X):
     match name:
         case "usual":
             return contextlib.nullcontext()
+        case "matrix":
+            return mock.patch.object(trees, "_PLAIN_JOBS", {})
         case "rows":
             return _by_cached_rows(lambda n: n)
         case "evicting rows":
             return _by_cached_rows(rows._fewest_rows)
         case "kd" if X.shape[1] <= choice.MOST_KD_AXES:
             return _as_if_large(2, is_indexed=True)
+        case "scanning":  # Tables of over 40 rows start with lists.
+            return _as_if_large(1000, is_indexed=False, scanned_values=40 * (X.shape[1] + 10))
     return _as_if_large(1000, is_indexed=False)
 
 
-ENGINES = ["usual", "rows", "evicting rows", "kd", "filtered"]
+ENGINES = ["usual", "matrix", "rows", "evicting rows", "kd", "filtered", "scanning"]
 engines = st.sampled_from(ENGINES)

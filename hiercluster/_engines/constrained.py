@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from _hiercluster.graphs.contraction import Contraction, kruskal
+from _hiercluster.graphs.contraction import Contraction
 from _hiercluster.graphs.edges import edge_lengths, label_components, shortest_bridges
-from _hiercluster.linkage.labelling import stable_order
+from _hiercluster.linkage.labelling import linkage_matrix
 from hiercluster import _memory
 from hiercluster._engines.methods import METHODS
 from hiercluster._threads import Crew
@@ -97,8 +97,7 @@ def _merge_along(edges: Edges, prepared: Prepared, method: str, crew: Crew) -> N
         return Z
     lengths = edge_lengths(prepared.points, edges, crew)
     if method == "single":
-        order = stable_order(lengths)
-        Z = kruskal(n, edges.take(order, axis=0), lengths[order])
+        Z = linkage_matrix(edges, lengths, True, n, oriented=True)
     else:
         room = 2 * len(edges) + _stale_room(n, method)
         Z = Contraction(n, edges, code, room, lengths=lengths).merge_all(crew)

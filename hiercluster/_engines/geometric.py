@@ -9,10 +9,20 @@ from _hiercluster.neighbors.probe import points_per_search
 from _hiercluster.spaces.filtered import FilteredSpace
 from _hiercluster.spaces.kd import KDSpace
 from hiercluster import _memory
-from hiercluster._engines.methods import EXACT_HEAP_TIES_UP_TO, EXACT_TIES_UP_TO, Merges, Method
+from hiercluster._engines.methods import (
+    EXACT_HEAP_TIES_UP_TO,
+    EXACT_TIES_UP_TO,
+    Merges,
+    Method,
+    merges_in,
+)
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
+from hiercluster.distance._pairwise import cdist
 
+_MOST_SCANNED_VALUES = 60_000
+# Places in a table that follow no period of its rows.
+_SAMPLE = np.arange(32) ** 2 * 2**0.5 % 1
 _LEAF_SIZE = 32
 _RUN_SIZE = 64
 _REGION_SIZE = 16_384
@@ -25,11 +35,20 @@ def probe(X: Floats, metric: str, crew: Crew) -> float:
     return float(points_per_search(KDTree(_as_positions(X, metric), _LEAF_SIZE, crew)))
 
 
+def unresolved_share(X: Floats, metric: str) -> float:
+    """The share of pairs whose squared distance is within the error of a float32 product."""
+    sample = _as_positions(X[(_SAMPLE * len(X)).astype(np.intp)], metric)
+    centre = np.sort(sample, axis=0)[len(sample) // 2]
+    squares = cdist(sample, np.vstack([centre, sample]), "sqeuclidean")
+    errors = squares[:, :1] * (X.shape[1] + 19) * 2.0**-23
+    return np.count_nonzero((squares > 0) & (squares < errors)) / squares.size
+
+
 def merge_in_kd_tree(X: Floats, metric: str, method: Method, points: Points, crew: Crew) -> Merges:
     _require_room_for_tree(*X.shape)
     X = np.asarray(X, np.float64)
     if _keeps_ties(method, len(X)):
-        return method.merge_all(KDSpace(X, metric, method.code, points, crew))
+        return merges_in(KDSpace(X, metric, method.code, points, crew))
 
     # The order is free, so neighbours in space can be neighbours in memory.
     by_regions = method.is_reducible and X.shape[1] <= _MOST_REGION_AXES
@@ -37,7 +56,7 @@ def merge_in_kd_tree(X: Floats, metric: str, method: Method, points: Points, cre
     rows = np.asarray(tree.order)
     X = X.take(rows, axis=0)
     earlier = _merge_in_regions(X, tree, metric, method, crew) if by_regions else None
-    pairs, heights = method.merge_all(KDSpace(X, metric, method.code, None, crew, earlier))
+    pairs, heights = merges_in(KDSpace(X, metric, method.code, None, crew, earlier))
     return rows[pairs], heights
 
 
@@ -45,7 +64,8 @@ def merge_by_filter(X: Floats, metric: str, method: Method, points: Points, crew
     d = X.shape[1]
     _memory.require(lambda n: n * (1500 + 12 * d), len(X), "Linkage", "observations")
     exact_points = points if _keeps_ties(method, len(X)) else None
-    return method.merge_all(FilteredSpace(X, metric, method.code, exact_points, crew))
+    most_scanned = _MOST_SCANNED_VALUES // (d + 10)
+    return merges_in(FilteredSpace(X, metric, method.code, exact_points, crew, most_scanned))
 
 
 def _merge_in_regions(X: Floats, tree: KDTree, metric: str, method: Method, crew: Crew) -> Merges:
@@ -56,7 +76,7 @@ def _merge_in_regions(X: Floats, tree: KDTree, metric: str, method: Method, crew
         leaf = tree.n_leaves + region
         start, stop, alone = tree.start[leaf], tree.stop[leaf], Crew(1, None, None)
         space = KDSpace(X[start:stop], metric, method.code, None, alone, fence=_cell(tree, leaf))
-        pairs, heights = method.merge_all(space)
+        pairs, heights = merges_in(space)
         made[region] = pairs + start, heights
         crew.progress = len(made) / tree.n_leaves / 2
 

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from _hiercluster.linkage.chain import merge_by_chain
-from _hiercluster.linkage.generic import merge_by_heap
+from _hiercluster.linkage.algorithms import merge_all
 from _hiercluster.linkage.space import Space
 
 # Putting ties in SciPy's order can take quadratic time, so from observations it is done up to
@@ -26,10 +25,10 @@ class Method(NamedTuple):
     centroid_metrics: tuple[str, ...] = ()
     bounded_metrics: tuple[str, ...] = ()
 
-    def merge_all(self, space: Space) -> Merges:
-        (merge_by_chain if self.is_reducible else merge_by_heap)(space)
-        merges: Merges = space.merges()
-        return merges
+
+def merges_in(space: Space) -> Merges:
+    merges: Merges = merge_all(space).merges()
+    return merges
 
 
 _EUCLIDEAN = ("euclidean",)
@@ -44,3 +43,13 @@ METHODS = {
     "centroid": Method(5, is_geometric=True, is_reducible=False, centroid_metrics=_EUCLIDEAN),
     "median": Method(6, is_geometric=True, is_reducible=False, centroid_metrics=_EUCLIDEAN),
 }
+
+
+def require_euclidean(method: str, metric: str | None) -> None:
+    """`metric` is a canonical name, or None for a function."""
+    if METHODS[method].is_geometric and metric != "euclidean":
+        raise ValueError(
+            f"{method.title()} linkage requires the distance metric to be Euclidean, not "
+            f"{metric or 'a function'}. Single, complete, average and weighted linkage take any "
+            "metric."
+        )

@@ -1,28 +1,64 @@
-"""Runs the space of cached rows, within the memory budget."""
+"""Runs the spaces that keep distances, as a whole matrix or as cached rows, within the budget."""
 
 import math
 
+import numpy as np
+
+from _hiercluster.linkage.space import OVERFLOW
 from _hiercluster.metrics.points import Points
-from _hiercluster.spaces.matrix import MOST_POINTS, MatrixSpace
+from _hiercluster.spaces.matrix import MOST_POINTS, matrix_of_points
 from _hiercluster.spaces.row_cache import bytes_per_row
 from _hiercluster.spaces.rows import RowSpace
+from _hiercluster.spaces.triangle import Triangle
 from hiercluster import _memory
-from hiercluster._engines.methods import Merges, Method
+from hiercluster._engines.methods import Merges, Method, merges_in
+from hiercluster._engines.stored import Stored, index_condensed, is_not_finite
 from hiercluster._threads import Crew
+from hiercluster.distance._pairwise import condensed
+from hiercluster.distance._prepared import Prepared
 
 # m merged clusters leave at most n - m columns, so n²/4 cells always do, bar some slack.
 _ROWS_PER_POINT = 0.285
-_ALL_ROWS_UP_TO = 1024  # 8 MB.
 _BOOKKEEPING_PER_POINT = 400
 _DEAR_COST = 24
 _SMALL_MATRIX_POINTS = 5000
 _CACHED_VALUES = 6000
-_SMALL_WORK = 4e6
+_FEW_POINTS = 256  # Their wide rows are shared among threads only by `condensed`.
 
 
-def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
+def merge_measured(prepared: Prepared, method: Method, crew: Crew) -> Merges:
+    if is_worth_storing(prepared, method, crew):
+        stored = index_condensed(condensed(prepared, crew), crew)
+        if math.isnan(stored.least):
+            raise prepared.undefined_pair(*stored.first_pair(is_not_finite))
+        return merge_stored(stored, method, crew)
+    try:
+        return merge_by_rows(prepared.points, method, crew)
+    except FloatingPointError as pair:
+        raise prepared.undefined_pair(*pair.args) from None
+
+
+def merge_stored(stored: Stored, method: Method, crew: Crew) -> Merges:
+    scale = _safe_scale(max(stored.greatest, -stored.least), method)
+    triangle = Triangle(stored.values, stored.offsets, stored.floor, scale, stored.is_mirrored)
+    pairs, heights = merge_by_rows(triangle, method, crew)
+    if scale < 1 and np.abs(heights).max() > np.finfo(np.float64).max * scale:
+        raise ValueError(OVERFLOW)
+    return pairs, heights / scale
+
+
+def _safe_scale(largest: float, method: Method) -> float:
+    """A power of two, which changes no digit, that keeps the method's arithmetic in range."""
+    if method.is_geometric:
+        return math.ldexp(1.0, min(440 - math.frexp(largest)[1], 1023))
+    return 2.0**-64 if largest > 1e280 else 1.0
+
+
+def is_worth_storing(prepared: Prepared, method: Method, crew: Crew) -> bool:
     """Whether to compute all distances first, which reads the points far fewer times."""
-    n = points.n
+    points, n = prepared.points, prepared.n
+    if n > _FEW_POINTS and prepared.metric is not None and fits_matrix(n):
+        return False
     dear_cost = _DEAR_COST if n <= _SMALL_MATRIX_POINTS else 5 * _DEAR_COST
     # The heap's algorithm reads most rows twice.
     cost = points.cost if method.is_reducible else 3 * points.cost
@@ -31,10 +67,14 @@ def is_worth_storing(points: Points, method: Method, crew: Crew) -> bool:
     return _memory.fits(4 * n * n + _bytes_needed(points, n, _ample_rows(n), crew))
 
 
+def fits_matrix(n: int) -> bool:
+    return n <= MOST_POINTS and _memory.fits(8 * (n + 16) * (n + 64))
+
+
 def merge_by_rows(points: Points, method: Method, crew: Crew) -> Merges:
     n = points.n
-    if n <= MOST_POINTS and n * n * points.cost < _SMALL_WORK and _memory.fits(8 * n * (n + 64)):
-        return method.merge_all(MatrixSpace(points, method.code, crew))
+    if fits_matrix(n):
+        return merges_in(matrix_of_points(points, method.code, crew))
     n_rows = _ample_rows(n)
     if not _memory.fits(_bytes_needed(points, n, n_rows, crew)):
         _memory.require(
@@ -42,11 +82,11 @@ def merge_by_rows(points: Points, method: Method, crew: Crew) -> Merges:
         )
         spare = _memory.budget() - _bytes_needed(points, n, 0, crew)
         n_rows = max(int(spare / bytes_per_row(n)), _fewest_rows(n))
-    return method.merge_all(RowSpace(points, method.code, n_rows, crew))
+    return merges_in(RowSpace(points, method.code, n_rows, crew))
 
 
 def _ample_rows(n: int) -> int:
-    return n if n <= _ALL_ROWS_UP_TO else int(_ROWS_PER_POINT * n)
+    return max(int(_ROWS_PER_POINT * n), _fewest_rows(n))
 
 
 def _fewest_rows(n: int) -> int:

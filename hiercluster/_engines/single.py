@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from _hiercluster.graphs.contraction import kruskal
 from _hiercluster.linkage.labelling import linkage_matrix, stable_order
 from _hiercluster.neighbors.screens import PanelScreen
 from _hiercluster.spanning.boruvka import Boruvka
@@ -14,11 +13,11 @@ from _hiercluster.spanning.prim import StoredPrim
 from _hiercluster.spanning.shortlists import BYTES_PER_POINT
 from _hiercluster.spanning.walk import walk_graph
 from hiercluster import _memory
-from hiercluster._engines.methods import EXACT_TIES_UP_TO
+from hiercluster._engines.methods import EXACT_TIES_UP_TO, METHODS
+from hiercluster._engines.rows import fits_matrix, merge_measured
 from hiercluster._engines.searches import PointIndex, index_points, product_screen
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
-from hiercluster.distance._measured import stored_if_possible
 from hiercluster.distance._prepared import Prepared
 
 Matrix = NDArray[np.float64]
@@ -28,10 +27,10 @@ _TIES_PER_COORDINATE = 6
 _LEAST_SAFE_SQUARE = 1e-280
 _CACHED_PANEL_BYTES = 12e6
 _LEAST_SCREENED_WORK = 24_000  # Rows times columns.
-# For few points with costly pairs, tiles of the whole matrix beat rows and the screen.
-_MOST_STORED_ROWS = 1000
-_LEAST_STORED_COST = 64
-_LEAST_STORED_WORK = 10_000  # Rows times columns.
+# Up to so many points, or more with costly pairs, the whole matrix beats rows and the screen.
+_MOST_MATRIX_ROWS = 600
+_MOST_COSTLY_MATRIX_ROWS = 1000
+_COSTLY_PAIR = 64
 _WALK_BYTES = 80  # Per edge.
 _PRIM_BYTES = 160  # Per point, the linkage matrix included.
 
@@ -46,6 +45,9 @@ def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False
     """If `oriented`, a row's first child is the one reached first, as in scikit-learn."""
     index = index_points(prepared, crew)
     Z = None if index is None else by_boruvka(index, crew, oriented)
+    if Z is None and _suits_matrix(prepared):
+        pairs, heights = merge_measured(prepared, METHODS["single"], crew)
+        Z = linkage_matrix(pairs, heights, True, oriented=oriented)
     if Z is not None:
         return Z
     try:
@@ -55,11 +57,14 @@ def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False
     return from_walk(order, heights, oriented)
 
 
-def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim | StoredPrim:
+def _suits_matrix(prepared: Prepared) -> bool:
+    """A function is called for each pair once, which only Prim's algorithm does."""
+    most = _MOST_COSTLY_MATRIX_ROWS if prepared.points.cost >= _COSTLY_PAIR else _MOST_MATRIX_ROWS
+    return prepared.metric is not None and prepared.n <= most and fits_matrix(prepared.n)
+
+
+def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim:
     points, n = prepared.points, prepared.n
-    is_costly = points.cost >= _LEAST_STORED_COST and n * points.cost >= _LEAST_STORED_WORK
-    if n <= _MOST_STORED_ROWS and is_costly and (stored := stored_if_possible(prepared, crew)):
-        return StoredPrim(stored.values, stored.offsets, 0, crew)
     panel_bytes, batch_bytes = points.panel_bytes(n), (_PRIM_BYTES + BYTES_PER_POINT) * n
     if n * points.cost >= _LEAST_SCREENED_WORK:
         screen = product_screen(prepared, batch_bytes + panel_bytes, crew)
@@ -109,10 +114,5 @@ def _with_duplicates(
 def from_walk(order: Indices, heights: Matrix, oriented: bool = False) -> Matrix:
     """Each point merges with the cluster of the one that joined before it."""
     pairs = order.repeat(2)[1:-1].reshape(-1, 2)
-    Z: Matrix
-    if oriented:
-        by_height = stable_order(heights)
-        Z = kruskal(len(order), pairs.take(by_height, axis=0), heights[by_height])
-    else:
-        Z = linkage_matrix(pairs, heights, True)
+    Z: Matrix = linkage_matrix(pairs, heights, True, oriented=oriented)
     return Z

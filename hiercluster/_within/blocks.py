@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from _hiercluster.graphs.edges import label_components
 from hiercluster import _memory
 from hiercluster._dask import Blocks, require_blockwise_metric, row_blocks, rows_numbered, task
-from hiercluster._engines.methods import METHODS
+from hiercluster._engines.methods import require_euclidean
 from hiercluster._threads import start_crew
 from hiercluster._within.components import Labels, components_within
 from hiercluster._within.cuts import cut_components, number_clusters
@@ -25,8 +25,7 @@ def labels_by_blocks(
     X: Any, threshold: float, method: str, metric: Any, keywords: dict[str, Any]
 ) -> Labels:
     require_blockwise_metric(metric, keywords)
-    if METHODS[method].is_geometric and (callable(metric) or canonical_name(metric) != "euclidean"):
-        raise ValueError(f"method={method!r} requires the distance metric to be Euclidean.")
+    require_euclidean(method, None if callable(metric) else canonical_name(metric))
     blocks, job = row_blocks(X), _Job(threshold, method, metric, keywords)
     components = _find_components(blocks, job)
     if method == "single":

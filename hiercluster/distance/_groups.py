@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from _hiercluster.metrics.groups import Rectangle, Reduction, Triangle
 from hiercluster import _memory
+from hiercluster._engines.stored import index_condensed
 from hiercluster._threads import Crew
-from hiercluster.distance._measured import stored_if_possible
+from hiercluster.distance._pairwise import condensed
 from hiercluster.distance._prepared import Prepared
 
 How = Literal["sum", "min", "max"]
@@ -70,10 +71,11 @@ def _triangle(
 ) -> Iterator[tuple[Indices, NDArray[np.float64]]]:
     order = labels.argsort(kind="stable")
     sums = np.zeros((n_groups, points.n))
-    source = points.points
-    is_few = points.n <= _FEW_POINTS and source.cost >= _COSTLY_PAIR
-    if is_few and (stored := stored_if_possible(points, crew)):
-        source = stored.points
+    source, n = points.points, points.n
+    is_few = 2 <= n <= _FEW_POINTS and source.cost >= _COSTLY_PAIR and points.metric is not None
+    if is_few and _memory.fits(8 * n * n + 2 * source.panel_bytes(n)):
+        stored = index_condensed(condensed(points, crew), crew)
+        source = stored.points if stored.least >= 0 else source
     Triangle(source, order, labels[order], source.panel(order), sums, crew).run(crew)
     yield order, sums
 

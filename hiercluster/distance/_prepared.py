@@ -1,6 +1,7 @@
 """From a user's table and a metric's name to points that kernels can measure."""
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,7 @@ from hiercluster._validation import Floats, is_sparse
 from hiercluster.distance._metrics import METRICS, canonical_name, scipy_name
 from hiercluster.distance._sparse import read_sparse, sparse_points
 from hiercluster.distance._stored import read_stored
-from hiercluster.distance._tables import Table, Tables, read_anything, read_table
+from hiercluster.distance._tables import Maker, Table, Tables, read_anything, read_table
 
 _NONE_SHARED = "there is no column in which neither has a missing value (NaN)"
 _WHY_UNDEFINED: dict[str | None, str] = {
@@ -24,6 +25,8 @@ _WHY_UNDEFINED: dict[str | None, str] = {
     "mahalanobis": "its square is negative (NaN), as VI is not positive semi-definite",
     "quadratic": "its square is negative (NaN), as A is not positive semi-definite",
 }
+_DEGREES: dict[str | None, int] = {"euclidean": 1, "sqeuclidean": 2}
+_AMPLE_EXPONENT = 400  # Squares keep room for weights and a linkage's factors.
 
 
 class Prepared:
@@ -33,7 +36,14 @@ class Prepared:
     no distances; it is None when there are none, as it always is after a strict preparation.
     """
 
-    def __init__(self, table: Table, points: Points, metric: str | None, plain: bool) -> None:
+    def __init__(
+        self,
+        table: Table,
+        points: Points,
+        metric: str | None,
+        plain: bool,
+        make: Maker | None = None,
+    ) -> None:
         self.points = points
         self.metric = metric
         self.names = table.names
@@ -41,11 +51,24 @@ class Prepared:
         self.undefined: NDArray[np.bool_] | None = table.undefined
         self._table = table
         self._plain = plain
+        self._make = make
 
     @property
     def data(self) -> Floats | None:
         """The rows as C-ordered floats, if they and the metric's name alone give the distances."""
         return self._table.floats if self._plain else None
+
+    def magnified(self) -> "tuple[Prepared, int] | None":
+        """If squares of gaps might vanish: the rows in larger units, and the distances' exponent.
+
+        A power of two changes no digit.
+        """
+        table, degree = self._table, _DEGREES.get(self.metric)
+        if not (degree and self._make and table.is_extreme):
+            return None
+        exponent = max(_AMPLE_EXPONENT - math.frexp(table.greatest)[1], 0)
+        larger = Table(np.ldexp(table.cells, exponent), table.name, table.names, table.strict)
+        return Prepared(larger, self._make(larger), self.metric, self._plain), degree * exponent
 
     def shares_memory(self, array: NDArray[Any]) -> bool:
         return isinstance(self._table.cells, np.ndarray) and np.may_share_memory(
@@ -108,7 +131,7 @@ def prepare_together(
     tables = _read_all(entry.read, named, strict)
     make = entry.fit(Tables(tables, tables[first_training:]), **keywords)
     plain = not keywords and entry.read is read_table
-    return [Prepared(table, make(table), name, plain) for table in tables]
+    return [Prepared(table, make(table), name, plain, make) for table in tables]
 
 
 def _read_all(

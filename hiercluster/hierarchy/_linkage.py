@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from hiercluster._engines.inputs import condensed_distances, read_source
 from hiercluster._engines.methods import METHODS
-from hiercluster._engines.trees import LinkageMatrix, build_tree
+from hiercluster._engines.trees import LinkageMatrix, build_tree, small_tree
 from hiercluster._threads import start_crew
 from hiercluster._validation import require_choice
 from hiercluster.hierarchy._leaf_ordering import optimal_leaf_ordering, require_room_to_order
@@ -54,6 +54,8 @@ def linkage(
     MemoryError
         Before starting, if the job cannot fit the budget.
     """
+    if not (optimal_ordering or kwargs) and (Z := small_tree(y, method, metric)) is not None:
+        return Z
     require_choice(method, METHODS, "method")
     with start_crew("Clustering") as crew:
         source = read_source(y, metric, crew, **kwargs)

@@ -1,9 +1,34 @@
 # Searches along a row that vectorise on every instruction set. NaN is never found.
 
+from cython cimport floating
 from libc.math cimport INFINITY
+from libc.stdint cimport uint32_t
 
 cdef enum:
     SCAN_LANES = 16
+    FLAGS = 32
+
+cdef extern from *:
+    """
+    #define HC_4_BITS(i) 1u << (i), 2u << (i), 4u << (i), 8u << (i)
+    #define HC_16_BITS(i) HC_4_BITS(i), HC_4_BITS(i + 4), HC_4_BITS(i + 8), HC_4_BITS(i + 12)
+    static const unsigned HC_BITS[32] = {HC_16_BITS(0), HC_16_BITS(16)};
+    """
+    const uint32_t* BITS "HC_BITS"  # A table, since a shift by the lane vectorises only with AVX2.
+
+
+cdef inline uint32_t flags_up_to(const floating* values, floating limit) noexcept nogil:
+    """A bit for each of FLAGS values that is at most the limit."""
+    cdef uint32_t flags = 0
+    cdef Py_ssize_t j
+    for j in range(FLAGS):
+        flags |= BITS[j] & -<uint32_t>(values[j] <= limit)
+    return flags
+
+
+cdef inline Py_ssize_t row_stride(Py_ssize_t width) noexcept nogil:
+    """Room for a scan's overshoot, in an odd number of cache lines so that columns spread out."""
+    return (width + SCAN_LANES - 1) // SCAN_LANES * SCAN_LANES + 8
 
 
 cdef inline double least_of_lanes(double* lanes) noexcept nogil:
@@ -22,17 +47,14 @@ cdef inline double least_sum(
 ) noexcept nogil:
     """The least a[i] + b[i] from start to stop, where stop is rounded up to SCAN_LANES."""
     cdef double lanes[SCAN_LANES]
-    cdef double value, least = INFINITY
-    cdef Py_ssize_t group, j
-    while start % SCAN_LANES and start < stop:
-        value = a[start] + b[start]
-        least = value if value < least else least
-        start += 1
+    cdef double value
+    cdef Py_ssize_t first = start // SCAN_LANES, group, j
     if start >= stop:
-        return least
+        return INFINITY
     for j in range(SCAN_LANES):
-        lanes[j] = least
-    for group in range(start // SCAN_LANES, (stop + SCAN_LANES - 1) // SCAN_LANES):
+        value = a[first * SCAN_LANES + j] + b[first * SCAN_LANES + j]
+        lanes[j] = value if (j >= start - first * SCAN_LANES) & (value == value) else INFINITY
+    for group in range(first + 1, (stop + SCAN_LANES - 1) // SCAN_LANES):
         for j in range(SCAN_LANES):
             value = a[group * SCAN_LANES + j] + b[group * SCAN_LANES + j]
             lanes[j] = value if value < lanes[j] else lanes[j]

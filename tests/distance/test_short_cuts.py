@@ -17,10 +17,11 @@ PLAIN = [name for name, metric in METRICS.items() if metric.formula]
 
 
 @pytest.mark.parametrize("metric", PLAIN)
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize(("m", "n", "d"), [(0, 3, 2), (1, 1, 1), (5, 70, 9), (70, 2, 19)])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, ">f8", np.uint8])
+@pytest.mark.parametrize(("m", "n", "d"), [(1, 1, 1), (5, 70, 9), (70, 2, 19)])
 def test_small_tables_give_the_general_result(metric, dtype, m, n, d):
-    A, B, formula = uniform(m, d, 1).astype(dtype), uniform(n, d, 2), METRICS[metric].formula
+    A, B = (1 + 99 * uniform(m, d, 1)).astype(dtype), np.asfortranarray(uniform(n, d, 2))
+    formula = METRICS[metric].formula
     general = hc.distance.cdist(A, B, metric, out=np.empty((m, n)))
     assert_array_equal(small_cdist(A, B, formula), general, strict=True)
     general = hc.distance.pdist(A, metric, out=np.empty(m * (m - 1) // 2))
@@ -30,12 +31,11 @@ def test_small_tables_give_the_general_result(metric, dtype, m, n, d):
 @pytest.mark.parametrize(
     "spoil",
     [
-        np.asfortranarray,
         np.ravel,
         np.ma.masked_array,
         lambda X: X[:, :0],
-        lambda X: X.astype(">f8"),
-        lambda X: X.astype(int),
+        lambda X: X[:0],
+        lambda X: X.astype(complex),
         lambda X: X * 1e200,
         lambda X: X * 1e-200,
         lambda X: X * [1, np.nan, 1],

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from datasets import blobs, uniform
+from datasets import blobs, duplicated, far_from_origin, uniform
 
 from hiercluster._engines.choice import choose_space
-from hiercluster._engines.geometric import probe
+from hiercluster._engines.geometric import probe, unresolved_share
 from hiercluster._threads import start_crew
 
 
@@ -13,7 +13,8 @@ def never():
 
 def choice_for(X, method):
     with start_crew() as crew:
-        return choose_space(method, "euclidean", *X.shape, lambda: probe(X, "euclidean", crew))
+        probes = lambda: probe(X, "euclidean", crew), lambda: unresolved_share(X, "euclidean")
+        return choose_space(method, "euclidean", *X.shape, *probes)
 
 
 @pytest.mark.parametrize(
@@ -34,11 +35,18 @@ def choice_for(X, method):
     ],
 )
 def test_clear_cases_need_no_probe(method, metric, n, d, expected):
-    assert choose_space(method, metric, n, d, never) == expected
+    assert choose_space(method, metric, n, d, never, lambda: 0) == expected
 
 
 def test_the_kd_tree_gives_way_to_noise():
     assert choice_for(uniform(20_000, 12), "ward") == "filtered"
+
+
+@pytest.mark.parametrize("n", [2000, 3001, 9000])
+def test_the_filter_is_avoided_where_float32_is_blind(n):
+    assert choice_for(uniform(n, 40) + 1e8, "ward") == "filtered"
+    assert choice_for(duplicated(n, 40), "ward") == "filtered"
+    assert choice_for(far_from_origin(n, 40), "ward") == "rows"
 
 
 def test_the_kd_tree_wins_on_structure():

@@ -13,7 +13,7 @@ from scipy.cluster import hierarchy
 from sklearn.datasets import load_digits, load_sample_image
 
 import hiercluster as hc
-from hiercluster._engines import geometric, trees
+from hiercluster._engines import geometric, rows, trees
 
 BY_CENTROIDS = [
     ("ward", "euclidean"),
@@ -25,16 +25,21 @@ BY_CENTROIDS = [
 ]
 BY_POINTS = [("complete", "euclidean"), ("average", "euclidean"), ("weighted", "euclidean")]
 JOBS = [("kd", *job) for job in BY_CENTROIDS + BY_POINTS]
-JOBS += [("filtered", *job) for job in BY_CENTROIDS]
+JOBS += [(space, *job) for space in ("lists", "scans") for job in BY_CENTROIDS]
 NOISE = 1e-14  # SciPy's own, under cosine and correlation.
 
 
 @pytest.fixture
 def force(monkeypatch):
     def choose(space, *, may_give_up=True):
-        monkeypatch.setattr(trees, "choose_space", lambda *_: space)
+        monkeypatch.setattr(trees, "_PLAIN_JOBS", {})
+        monkeypatch.setattr(
+            trees, "choose_space", lambda *_: space if space == "kd" else "filtered"
+        )
+        # Lists give way to scans for the last few dozen clusters.
+        monkeypatch.setattr(geometric, "_MOST_SCANNED_VALUES", 10**9 if space == "scans" else 500)
         if not may_give_up:
-            monkeypatch.setattr(trees, "is_worth_storing", lambda *_: pytest.fail("gave up"))
+            monkeypatch.setattr(rows, "is_worth_storing", lambda *_: pytest.fail("gave up"))
 
     return choose
 
@@ -79,7 +84,8 @@ def test_untied_data_needs_no_other_space(space, method, metric, force):
         ("kd", "average"),
         ("kd", "weighted"),
         ("kd", "complete"),
-        ("filtered", "ward"),
+        ("lists", "ward"),
+        ("scans", "ward"),
     ],
 )
 def test_ties_are_replayed_within_the_space(space, method, force):
@@ -91,14 +97,14 @@ def test_ties_are_replayed_within_the_space(space, method, force):
 
 
 def test_twins_under_cosine_are_merged_within_the_space(force):
-    force("filtered", may_give_up=False)
+    force("lists", may_give_up=False)
     X = duplicated(1500, 30)
     expected = hierarchy.linkage(X, "average", "cosine")
     assert_same_tree(hc.linkage(X, "average", "cosine"), expected, NOISE)
 
 
 def test_the_filter_reads_rows_in_batches(force):
-    force("filtered", may_give_up=False)
+    force("lists", may_give_up=False)
     X = np.tile(load_digits().data[:1200], 24) + uniform(1200, 24 * 64)
     distances = hc.distance.pdist(X)
     for method in "ward", "centroid", "median":
@@ -143,6 +149,6 @@ def test_float32_means_the_same_numbers(space, method, metric, force):
 
 
 def test_ties_everywhere_go_to_cached_rows(force):
-    force("filtered")
+    force("lists")
     X = np.eye(400)
     assert_array_equal(hc.linkage(X, "ward"), hierarchy.linkage(X, "ward"))

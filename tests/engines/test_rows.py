@@ -19,12 +19,15 @@ METHODS = ["complete", "average", "weighted", "ward", "centroid", "median"]
 def computed_rows(monkeypatch):
     """Observations go to cached rows, and each row is computed when it is needed."""
     monkeypatch.setattr(trees, "choose_space", lambda *_: "rows")
-    monkeypatch.setattr(trees, "is_worth_storing", lambda *_: False)
+    monkeypatch.setattr(rows, "is_worth_storing", lambda *_: False)
+    monkeypatch.setattr(rows, "MOST_POINTS", 100)
 
 
 @pytest.mark.parametrize("method", ["single", *METHODS])
 @pytest.mark.parametrize("shape", SHAPES)
-def test_distances_give_scipys_bits(shape, method):
+@pytest.mark.parametrize("most_in_a_matrix", [0, rows.MOST_POINTS])
+def test_distances_give_scipys_bits(most_in_a_matrix, shape, method, monkeypatch):
+    monkeypatch.setattr(rows, "MOST_POINTS", most_in_a_matrix)
     for n, d in (2, 1), (3, 2), (17, 1), (140, 3), (700, 4):
         y = pdist(SHAPES[shape](n, d, seed=n))
         expected = hierarchy.linkage(y, method)

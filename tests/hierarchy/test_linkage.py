@@ -98,6 +98,16 @@ def test_extreme_units_only_scale_the_heights(method, exponent):
     assert_array_equal(hc.linkage(y * 2.0**exponent, method), expected)
 
 
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("n", [60, 600])
+def test_gaps_whose_squares_would_vanish_beside_an_outlier(method, n):
+    X = uniform(n, 2)
+    X[0] = 1e40
+    for keywords in {}, {"w": [1, 2]}:
+        expected = hc.linkage(X, method, **keywords) * [1, 1, 2.0**-560, 1]
+        assert_array_equal(hc.linkage(X * 2.0**-560, method, **keywords), expected)
+
+
 def test_heights_that_overflow_are_refused():
     with pytest.raises(ValueError, match="too large"):
         hc.linkage(pdist(np.repeat([[0.0], [1.0]], 30, axis=0)) * 1e308, "ward")

@@ -10,7 +10,6 @@ from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.graphs.queue cimport Candidate, Queue, dequeue, enqueue, order_queue
 from _hiercluster.linkage.formulas cimport MEDIAN, WARD, Method, merged_distance
-from _hiercluster.linkage.union_find cimport find_root
 
 cdef enum:
     NONE = -1
@@ -23,27 +22,6 @@ cdef struct End:
 cdef struct Neighbor:
     int cluster
     int end  # The merged cluster's.
-
-
-def kruskal(Py_ssize_t n, const Py_ssize_t[:, ::1] edges, const double[::1] lengths):
-    """Single linkage from edges sorted by length. A row's children keep the order of its edge."""
-    Z = np.empty((n - 1, 4))
-    cdef double[:, ::1] rows = Z
-    cdef Py_ssize_t[::1] parent = np.arange(2 * n - 1), size = np.ones(2 * n - 1, np.intp)
-    cdef Py_ssize_t merged = n, edge, a, b
-    with nogil:
-        for edge in range(edges.shape[0]):
-            a, b = find_root(&parent[0], edges[edge, 0]), find_root(&parent[0], edges[edge, 1])
-            if a != b:
-                parent[a] = parent[b] = merged
-                size[merged] = size[a] + size[b]
-                write_row(&rows[merged - n, 0], a, b, lengths[edge], size[merged])
-                merged += 1
-    return Z
-
-
-cdef inline void write_row(double* row, int a, int b, double height, double size) noexcept nogil:
-    row[0], row[1], row[2], row[3] = a, b, height, size
 
 
 @cython.final
@@ -101,6 +79,7 @@ cdef class Contraction:
         cdef double[:, ::1] rows = Z
         cdef Py_ssize_t n = self.n, merged
         cdef Candidate best
+        cdef double* row
         cdef double height
         with nogil:
             for merged in range(n, 2 * n - 1):
@@ -111,7 +90,8 @@ cdef class Contraction:
                 height = best.value
                 if self.d:
                     height = sqrt(2 * height if self.method == WARD else height)
-                write_row(&rows[merged - n, 0], best.second, best.first, height, self.size[merged])
+                row = &rows[merged - n, 0]
+                row[0], row[1], row[2], row[3] = best.second, best.first, height, self.size[merged]
                 if self.queue.size > self.queue_room:
                     self.drop_stale()
                 crew.progress = (merged - n) / <double>n

@@ -1,3 +1,4 @@
+# build: vectorised
 """From merges between points to SciPy's linkage matrix."""
 
 from libc.stdint cimport int64_t
@@ -5,43 +6,98 @@ from libc.stdint cimport int64_t
 import numpy as np
 
 from _hiercluster.buffers cimport Workspace
+from _hiercluster.keys cimport key_of
+from _hiercluster.linkage.formulas cimport is_reducible
 from _hiercluster.linkage.union_find cimport find_root
 from _hiercluster.metrics.addresses cimport address_of
 
+cdef object empty = np.empty
+
 cdef enum:
-    FEW = 32  # Merges that are sorted sooner than NumPy can be called.
+    FEW = 128  # Merges that are ranked by counting sooner than NumPy sorts them.
+
+cdef struct Edges:
+    const Py_ssize_t* ends
+    const double* heights
+    Py_ssize_t count
+    const Py_ssize_t* order
 
 
-def linkage_matrix(const Py_ssize_t[:, ::1] pairs, heights, bint sort):
-    """Name each merge's clusters, given one point of each. `sort` orders by height, stably."""
-    cdef Py_ssize_t n = pairs.shape[0] + 1, row, merge, a, b
+def linkage_matrix(
+    const Py_ssize_t[:, ::1] pairs, heights, bint sort, n=None, bint oriented=False
+):
+    """Name each merge's clusters, given one point of each. `sort` orders by height, stably.
+
+    With `n`, the pairs connect so many points, and those that join nothing new are skipped. If
+    `oriented`, a row's children keep the order of its pair.
+    """
     cdef const double[::1] height = heights
-    Z = np.empty((n - 1, 4))
+    cdef Edges edges = Edges(NULL, NULL, pairs.shape[0], NULL)
+    if edges.count:
+        edges.ends, edges.heights = &pairs[0, 0], &height[0]
+    return label(edges, n or edges.count + 1, sort, oriented, Workspace())
+
+
+cpdef label_space(Space space):
+    """The linkage matrix of a space that has made all its merges."""
+    cdef Py_ssize_t count = space.n - 1
+    cdef Py_ssize_t* pairs = <Py_ssize_t*>space.workspace.empty(2 * count, sizeof(Py_ssize_t))
+    cdef double* heights = <double*>space.workspace.empty(count, sizeof(double))
+    space.list_merges(pairs, heights)
+    cdef Edges edges = Edges(pairs, heights, count, NULL)
+    return label(edges, space.n, is_reducible(space.method), False, space.workspace)
+
+
+cdef label(Edges edges, Py_ssize_t n, bint sort, bint oriented, Workspace workspace):
+    Z = empty((n - 1, 4))
     cdef double* rows = <double*>address_of(Z)
-    cdef Workspace workspace = Workspace()
     cdef Py_ssize_t* parent = workspace.arange(2 * n - 1)
-    cdef Py_ssize_t* order
-    if sort and n > FEW:
-        ranking = stable_order(heights)
-        order = <Py_ssize_t*>address_of(ranking)
-    else:
-        order = workspace.arange(n)
-        for merge in range(n - 1 if sort else 0):
-            row = merge
-            while row and height[merge] < height[order[row - 1]]:
-                order[row] = order[row - 1]
-                row -= 1
-            order[row] = merge
+    cdef Py_ssize_t order[FEW]
+    if edges.count <= FEW:
+        if sort:
+            rank_by_counting(edges.heights, edges.count, order)
+            edges.order = order
+        write_rows(&edges, n, oriented, parent, rows)
+        return Z
+    if sort:
+        ranking = stable_order(np.asarray(<double[:edges.count]><double*>edges.heights))
+        edges.order = <const Py_ssize_t*>address_of(ranking)
     with nogil:
-        for row in range(n - 1):
-            merge = order[row]
-            a = find_root(parent, pairs[merge, 0])
-            b = find_root(parent, pairs[merge, 1])
-            parent[a] = parent[b] = n + row
-            rows[4 * row], rows[4 * row + 1] = min(a, b), max(a, b)
-            rows[4 * row + 2] = height[merge]
-            rows[4 * row + 3] = size_of(rows, n, a) + size_of(rows, n, b)
+        write_rows(&edges, n, oriented, parent, rows)
     return Z
+
+
+cdef void rank_by_counting(
+    const double* values, Py_ssize_t count, Py_ssize_t* order
+) noexcept nogil:
+    cdef int64_t keys[FEW]
+    cdef Py_ssize_t n_placed[FEW]  # Of the values that share a rank.
+    cdef Py_ssize_t i, j, rank
+    for i in range(count):
+        keys[i], n_placed[i] = key_of(values[i]), 0
+    for i in range(count):
+        rank = 0
+        for j in range(count):
+            rank += keys[j] < keys[i]
+        order[rank + n_placed[rank]] = i
+        n_placed[rank] += 1
+
+
+cdef void write_rows(
+    const Edges* edges, Py_ssize_t n, bint oriented, Py_ssize_t* parent, double* rows
+) noexcept nogil:
+    cdef Py_ssize_t row = 0, rank, edge, a, b
+    for rank in range(edges.count):
+        edge = rank if edges.order == NULL else edges.order[rank]
+        a, b = find_root(parent, edges.ends[2 * edge]), find_root(parent, edges.ends[2 * edge + 1])
+        if a == b:
+            continue
+        parent[a] = parent[b] = n + row
+        rows[4 * row] = a if oriented else min(a, b)
+        rows[4 * row + 1] = b if oriented else max(a, b)
+        rows[4 * row + 2] = edges.heights[edge]
+        rows[4 * row + 3] = size_of(rows, n, a) + size_of(rows, n, b)
+        row += 1
 
 
 cdef inline double size_of(const double* rows, Py_ssize_t n, Py_ssize_t cluster) noexcept nogil:

@@ -50,3 +50,4 @@ cdef class Space:
     cdef int merge(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil
     cdef int record(self, Py_ssize_t x, Py_ssize_t y, double height) except -1 nogil
     cdef int finish(self) except -1
+    cdef int list_merges(self, Py_ssize_t* pairs, double* heights) except -1

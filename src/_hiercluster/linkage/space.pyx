@@ -85,17 +85,20 @@ cdef class Space:
         """Put the recorded heights in their final form."""
         return 0
 
-    def merges(self):
+    cdef int list_merges(self, Py_ssize_t* pairs, double* heights) except -1:
         """The pairs of clusters merged so far, the one that was kept second; and their heights."""
-        self.finish()
-        cdef Py_ssize_t n = self.n, count = self.forest.n_merges, k, left, right
+        cdef Py_ssize_t n = self.n, k, left, right
         cdef Merge* merges = self.forest.merges
+        self.finish()
+        for k in range(self.forest.n_merges):
+            left, right, heights[k] = merges[k].left, merges[k].right, merges[k].height
+            pairs[2 * k] = left if left < n else pairs[2 * (left - n) + 1]
+            pairs[2 * k + 1] = right if right < n else pairs[2 * (right - n) + 1]
+        return 0
+
+    def merges(self):
+        """`list_merges`, as two arrays."""
+        cdef Py_ssize_t count = self.forest.n_merges
         pairs, heights = np.empty((count, 2), np.intp), np.empty(count)
-        cdef Py_ssize_t* pair = <Py_ssize_t*>address_of(pairs)
-        cdef double* height = <double*>address_of(heights)
-        with nogil:
-            for k in range(count):
-                left, right, height[k] = merges[k].left, merges[k].right, merges[k].height
-                pair[2 * k] = left if left < n else pair[2 * (left - n) + 1]
-                pair[2 * k + 1] = right if right < n else pair[2 * (right - n) + 1]
+        self.list_merges(<Py_ssize_t*>address_of(pairs), <double*>address_of(heights))
         return pairs, heights

@@ -21,6 +21,7 @@ from _hiercluster.metrics.tiles cimport (
     offset_of,
     row_of,
 )
+from _hiercluster.squares cimport SIDE, turn_square
 
 import numpy as np
 
@@ -33,9 +34,6 @@ ctypedef fused Cell:
 ctypedef fused Source:
     float
     double
-
-cdef enum:
-    TOGETHER = 8  # Rows that are packed side by side, to write whole cache lines.
 
 
 @cython.final
@@ -86,7 +84,7 @@ cdef class DensePoints(Points):
 
     @property
     def sizes(self):
-        """The rows' sizes, which may be written. Under Cosine they start as the norms."""
+        """The rows' sizes: under Cosine, their norms."""
         return self.arrays[2][:, 0]
 
     def has_zero_size(self):
@@ -100,7 +98,9 @@ cdef class DensePoints(Points):
         return self.loops.pair(NULL, &self.table, i, j)
 
     cpdef Panel panel(self, const Py_ssize_t[::1] members):
-        return DensePanel(self, members)
+        cdef DensePanel panel = DensePanel.__new__(DensePanel)
+        panel.lay_out(self, members)
+        return panel
 
     cpdef Py_ssize_t panel_bytes(self, Py_ssize_t width) except -1:
         return padded(width) * (self.table.d * (4 if self.packs_float32 else 8) + 24)
@@ -112,8 +112,8 @@ cdef class DensePanel(Panel):
     cdef Strips strips
     cdef Workspace memory
 
-    def __init__(self, DensePoints points, const Py_ssize_t[::1] members):
-        cdef Py_ssize_t width = len(members), room = padded(width), j
+    cdef int lay_out(self, DensePoints points, const Py_ssize_t[::1] members) except -1:
+        cdef Py_ssize_t width = members.shape[0], room = padded(width), j
         self.memory = Workspace()
         cdef double* sizes = <double*>self.memory.empty(points.panel_bytes(width), 1)
         cdef double* lasts = sizes + room
@@ -137,6 +137,7 @@ cdef class DensePanel(Panel):
                 pack(table, <const float*>table.cells, rows, room, <double*>cells)
             else:
                 pack(table, <const double*>table.cells, rows, room, <double*>cells)
+        return 0
 
     cdef int distances(
         self, Points points, const Py_ssize_t* rows, Py_ssize_t n_rows,
@@ -157,39 +158,35 @@ cdef void pack(
     const Table* table, const Source* cells, const Py_ssize_t* rows, Py_ssize_t n_rows, Cell* strips
 ) noexcept nogil:
     cdef Py_ssize_t d = table.d, stride = table.row_bytes // sizeof(Source), first = 0, j, k
-    cdef const Source* sources[TOGETHER]
-    cdef double offsets[TOGETHER]
+    cdef const Source* sources[SIDE]
+    cdef double offsets[SIDE]
     cdef Cell* corner
     while first < n_rows:
         corner = strips + first // STRIP * STRIP * d + first % STRIP
-        for j in range(TOGETHER):
+        for j in range(SIDE):
             sources[j] = cells + rows[first + j] * stride
             offsets[j] = offset_of(table, rows[first + j])
         k = 0
-        while k + TOGETHER <= d:
-            transpose(sources, offsets, k, TOGETHER, corner)
-            for j in range(TOGETHER):
-                prefetch(cells + rows[min(first + TOGETHER + j, n_rows - 1)] * stride + k)
-            k += TOGETHER
+        while k + SIDE <= d:
+            transpose(sources, offsets, k, SIDE, corner)
+            for j in range(SIDE):
+                prefetch(cells + rows[min(first + SIDE + j, n_rows - 1)] * stride + k)
+            k += SIDE
         while k < d:
             transpose(sources, offsets, k, 1, corner)
             k += 1
-        first += TOGETHER
+        first += SIDE
 
 
 cdef inline void transpose(
     const Source** sources, const double* offsets, Py_ssize_t first, Py_ssize_t depth, Cell* corner
 ) noexcept nogil:
-    """Some coordinates of TOGETHER rows. A dense square is what compilers turn with shuffles."""
-    cdef double square[TOGETHER * TOGETHER]
-    cdef Py_ssize_t j, k, half
+    cdef double square[SIDE * SIDE]
+    cdef Py_ssize_t j, k
+    turn_square(sources, first, depth, square)
     for k in range(depth):
-        for half in range(2):  # Loops this short are unrolled.
-            for j in range(TOGETHER // 2):
-                square[k * TOGETHER + 2 * j + half] = sources[2 * j + half][first + k]
-    for k in range(depth):
-        for j in range(TOGETHER):
-            corner[(first + k) * STRIP + j] = <Cell>(square[k * TOGETHER + j] - offsets[j])
+        for j in range(SIDE):
+            corner[(first + k) * STRIP + j] = <Cell>(square[k * SIDE + j] - offsets[j])
 
 
 cdef void note_norms(const Table* table, Py_ssize_t n, Py_ssize_t d, Note* notes) noexcept nogil:

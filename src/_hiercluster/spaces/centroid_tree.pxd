@@ -1,9 +1,9 @@
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
-from _hiercluster.scans cimport SCAN_LANES, least_of_lanes
+from _hiercluster.scans cimport FLAGS, SCAN_LANES, least_of_lanes
 
 cdef enum:
-    LEAF = 32  # Slots in a leaf.
+    LEAF = FLAGS  # Slots in a leaf.
 
 
 cdef class CentroidTree:

@@ -1,4 +1,4 @@
-"""Centroids behind a float32 filter, for data of high dimension.
+"""Centroids behind a float32 filter, too many for each search to pass over all.
 
 Each cluster keeps a short list of candidates with lower bounds on their costs, and one bound for
 all the rest. A merged cluster's list follows from its parts'. When a list no longer settles who is
@@ -6,7 +6,6 @@ nearest, it is made anew by a matrix product, along with others that are likely 
 """
 
 cimport cython
-from libc.float cimport FLT_MAX
 from libc.math cimport sqrt
 from libc.stdint cimport uint64_t
 
@@ -16,20 +15,16 @@ from _hiercluster.linkage.formulas cimport Method, is_reducible, merged_distance
 from _hiercluster.linkage.union_find cimport find_root
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.metrics.products cimport PANEL_WIDTH, PRODUCT_ROWS
-from _hiercluster.neighbors.screens cimport ProductScreen
-from _hiercluster.spaces.filtered_columns cimport MAX_BATCH, FilteredColumns
-from _hiercluster.spaces.geometric cimport MEAN_SQUARE, WEIGHED_GAP, GeometricSpace, Query
+from _hiercluster.spaces.filtered_columns cimport MAX_BATCH
+from _hiercluster.spaces.geometric cimport MEAN_SQUARE, Query
+from _hiercluster.spaces.scanning cimport ScanningSpace, cost_of, limit_of
 from _hiercluster.spanning.shortlists cimport SHORTLIST_LENGTH, Candidate, Shortlists
-
-import numpy as np
 
 cdef enum:
     LENGTH = 30
     LIKELY_NEXT = 4  # Entries of a failed list, one of which the chain will probably go to.
     FEW_LEFT = 3
     VALUES_PER_ROW = 200_000  # The more there is to read, the more rows should share the reading.
-
-cdef double ROUNDED_DOWN = 1 - 2.0 ** -20
 
 cdef enum State:
     MEASURED
@@ -46,71 +41,58 @@ cdef struct List:
 
 
 @cython.final
-cdef class FilteredSpace(GeometricSpace):
-    cdef FilteredColumns columns
+cdef class FilteredSpace(ScanningSpace):
+    """It drops its lists once no more than `most_scanned` clusters are left."""
+
     cdef List* lists
-    cdef double cost_unit
-    cdef Py_ssize_t* visit  # By cluster: the number of the last pass that met it,
-    cdef int* visit_entry  # and where that pass keeps it.
-    cdef Py_ssize_t n_passes
+    cdef Py_ssize_t most_scanned
+    cdef int* visit_entry  # By cluster: where the last pass that met it keeps it.
     cdef Py_ssize_t* merged  # By merge, the cluster that it made.
     cdef Py_ssize_t lowest
     cdef Py_ssize_t* doubtful
     cdef Py_ssize_t n_doubtful
 
-    def __init__(self, X, str metric, Method method, Points points, Crew crew):
-        cdef Py_ssize_t n = X.shape[0], count = 0, x, k
+    def __init__(
+        self, X, str metric, Method method, Points points, Crew crew, Py_ssize_t most_scanned
+    ):
+        ScanningSpace.__init__(self, X, metric, method, points, crew)
+        self.most_scanned = most_scanned
+        if self.keeps_lists():
+            self.make_first_lists()
+
+    cdef inline bint keeps_lists(self) noexcept nogil:
+        return self.columns.n_live > self.most_scanned
+
+    cdef int make_first_lists(self) except -1:
+        cdef Py_ssize_t n = self.n, j, k
+        cdef const Py_ssize_t* clusters = self.columns.cluster_at
         cdef Candidate entries[SHORTLIST_LENGTH]
-        self.set_up(X, metric, method, points, crew, None)
-        indexed = np.empty(n, np.intp)
-        cdef Py_ssize_t[::1] clusters = indexed
-        for x in range(n):
-            clusters[count] = x
-            count += self.is_indexed(x)
-        cdef Points distinct = Points()
-        distinct.n = count
-        cdef ProductScreen screen = ProductScreen(
-            distinct, X if count == n else X[indexed[:count]], metric, crew
-        )
-        cdef Shortlists shortlists = Shortlists(screen, crew, 0.4)
+        cdef Shortlists shortlists = Shortlists(self.columns.screen, self.crew, 0.4)
+        cdef List* first
         self.progress_before = 0.4
-        self.cost_unit = screen.filtered.unit
-        self.columns = FilteredColumns(
-            screen, clusters[:count], self.centroids, n, self.form == WEIGHED_GAP,
-            self.form == MEAN_SQUARE, crew,
-        )
         self.lists = <List*>self.workspace.empty(n, sizeof(List))
-        self.visit = self.workspace.indices(n, 0)
         self.visit_entry = <int*>self.workspace.empty(n, sizeof(int))
         self.merged = self.workspace.indices(n, 0)
         self.doubtful = self.workspace.indices(n, 0)
-        cdef List* first
         with nogil:
-            for x in range(count):
-                first = &self.lists[clusters[x]]
+            for j in range(self.columns.n_live):
+                first = &self.lists[clusters[j]]
                 first.count, first.epoch, first.state = 0, n + self.forest.n_merges, MEASURED
-                for k in range(shortlists.read(x, entries, &first.rest)):
+                for k in range(shortlists.read(j, entries, &first.rest)):
                     entries[k] = Candidate(max(entries[k].bound, 0), clusters[entries[k].point])
                     add_entry(first, entries[k])
                 first.rest = max(first.rest, 0)
-
-    cdef inline float cost_of(self, double distance) noexcept nogil:
-        """Rounded down."""
-        distance *= self.cost_unit * ROUNDED_DOWN * (1 if self.form == MEAN_SQUARE else distance)
-        return <float>distance if distance > 1e-30 else 0
+        return 0
 
     cdef inline double distance_of(self, double cost) noexcept nogil:
         return cost / self.cost_unit if self.form == MEAN_SQUARE else sqrt(cost / self.cost_unit)
 
     cdef inline float cost_after(self, float cost, double move) noexcept nogil:
-        return self.cost_of(max(self.distance_of(cost) - move, 0))
-
-    cdef inline double limit_of(self, Query* query) noexcept nogil:
-        """The cost beyond which a cluster is out of reach."""
-        cdef double reach = query.reach
-        return min(self.cost_unit * reach * (1 if self.form == MEAN_SQUARE else reach), FLT_MAX)
+        return cost_of(self, max(self.distance_of(cost) - move, 0))
 
     cdef int search(self, Query* query, int worker) except -1 nogil:
+        if not self.keeps_lists():
+            return ScanningSpace.search(self, query, worker)
         cdef List* own = &self.lists[query.x]
         self.tidy(query.x)
         self.n_passes += 1
@@ -118,7 +100,10 @@ cdef class FilteredSpace(GeometricSpace):
             return 0
         self.renew(query.x)
         if not self.weigh_entries(query, own):
-            self.weigh_whole_row(query, own)
+            # There are many ties, or float32 cannot tell the nearest apart.
+            self.weigh_row(query)
+            self.select(0)
+            self.crew.checkpoint()
         return 0
 
     cdef void tidy(self, Py_ssize_t x) noexcept nogil:
@@ -150,30 +135,13 @@ cdef class FilteredSpace(GeometricSpace):
                 if entries[k].bound < entries[least].bound:
                     least = k
             entries[first], entries[least] = entries[least], entries[first]
-            if entries[first].bound > self.limit_of(query):
+            if entries[first].bound > limit_of(self, query):
                 break
             y = entries[first].point
             if self.visit[y] != self.n_passes:
                 self.visit[y] = self.n_passes
-                entries[first].bound = self.cost_of(self.weigh(query, y))
-        return own.rest > self.limit_of(query) and query.n_contenders > 0
-
-    cdef int weigh_whole_row(self, Query* query, List* own) except -1 nogil:
-        """Even a new list failed: there are many ties, or float32 cannot tell the nearest apart."""
-        cdef float* costs = self.columns.costs
-        cdef double limit = self.limit_of(query)
-        cdef Py_ssize_t panel, j, y
-        for panel in range(self.columns.n_panels()):
-            if self.columns.least_costs[panel] > limit:
-                continue
-            for j in range(panel * PANEL_WIDTH, (panel + 1) * PANEL_WIDTH):
-                y = self.columns.cluster_at[j]
-                if costs[j] <= limit and y >= 0 and y != query.x and self.visit[y] != self.n_passes:
-                    costs[j] = self.cost_of(self.weigh(query, y))
-                    limit = self.limit_of(query)
-        self.select(0)
-        self.crew.checkpoint()
-        return 0
+                entries[first].bound = cost_of(self, self.weigh(query, y))
+        return own.rest > limit_of(self, query) and query.n_contenders > 0
 
     cdef int renew(self, Py_ssize_t x) except -1 nogil:
         """Make new lists for x, which comes first in the batch, and for others."""
@@ -234,21 +202,24 @@ cdef class FilteredSpace(GeometricSpace):
         own.count, own.epoch, own.state = 0, self.n + self.forest.n_merges, MEASURED
         own.rest = self.columns.threshold(i)
         for panel in range(self.columns.n_panels()):
-            flags = self.columns.flags_below(i, panel, own.rest) if least[panel] < own.rest else 0
+            flags = self.columns.flags_within(i, panel, own.rest) if least[panel] < own.rest else 0
             while flags:
                 j = panel * PANEL_WIDTH + lowest_bit(flags)
                 flags &= flags - 1
-                if self.columns.cluster_at[j] >= 0:
+                if self.columns.cluster_at[j] >= 0 and costs[j] < own.rest:
                     add_entry(own, Candidate(costs[j], self.columns.cluster_at[j]))
 
     cdef int rename(self, Py_ssize_t x, Py_ssize_t y) except -1 nogil:
         self.columns.rename(x, y)
-        self.lists[y] = self.lists[x]
+        if self.keeps_lists():
+            self.lists[y] = self.lists[x]
         return 0
 
     cdef int reindex(self, Py_ssize_t x, Py_ssize_t y, double nx, double height) except -1 nogil:
         cdef double ny = self.centroids.of[y].size - nx
         self.columns.merge(x, y)
+        if not self.keeps_lists():
+            return 0
         self.merged[self.forest.n_merges - 1] = y
         if is_reducible(self.method):
             self.derive_from_both(x, y, nx, ny, height)
@@ -272,7 +243,8 @@ cdef class FilteredSpace(GeometricSpace):
         cdef Py_ssize_t k, z
         cdef float from_y
         whole.count, whole.state = 0, DERIVED
-        whole.rest = self.cost_of(
+        whole.rest = cost_of(
+            self,
             min(
                 merged_distance(self.method, rest_x, rest_y, height, nx, ny, 1),
                 merged_distance(self.method, rest_x, rest_y, height, nx, ny, self.n),
@@ -293,7 +265,8 @@ cdef class FilteredSpace(GeometricSpace):
         self, Py_ssize_t y, Py_ssize_t z, float from_x, float from_y, double nx, double ny,
         double height,
     ) noexcept nogil:
-        cdef float bound = self.cost_of(
+        cdef float bound = cost_of(
+            self,
             merged_distance(
                 self.method, max(self.distance_of(from_x), height),
                 max(self.distance_of(from_y), height), height, nx, ny, self.centroids.of[z].size,

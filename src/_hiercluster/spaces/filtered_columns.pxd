@@ -41,5 +41,6 @@ cdef class FilteredColumns:
     cdef int bound_batch(self) except -1 nogil
     cdef bint holds(self, Py_ssize_t x) noexcept nogil
     cdef float threshold(self, Py_ssize_t i) noexcept nogil
-    cdef uint64_t flags_below(self, Py_ssize_t i, Py_ssize_t panel, float limit) noexcept nogil
+    cdef uint64_t flags_within(self, Py_ssize_t i, Py_ssize_t panel, float limit) noexcept nogil
+    cdef Py_ssize_t likeliest(self) noexcept nogil
     cdef Py_ssize_t n_panels(self) noexcept nogil

@@ -6,18 +6,18 @@ A cost is `filtered.unit` times the linkage distance, squared if the metric is e
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport INT32_MAX, int32_t
 from libc.string cimport memcpy
 
 from _hiercluster.metrics.products cimport PANEL_WIDTH, dot_products, packed_point
+from _hiercluster.scans cimport FLAGS, flags_up_to
 
 cdef enum:
     LANES = 32
     TASK_PRODUCTS = 1 << 22
+    NEVER_WORTH_THREADS = 1 << 20
     SURELY_WORTH_THREADS = 1 << 23
 
-cdef uint32_t BITS[32]
-BITS[:] = [1 << bit for bit in range(32)]
 cdef float ROUNDED_DOWN = 1 - 2.0 ** -20
 
 
@@ -82,14 +82,23 @@ cdef class FilteredColumns:
             best = value if value < best else best
         return best
 
-    cdef uint64_t flags_below(self, Py_ssize_t i, Py_ssize_t panel, float limit) noexcept nogil:
+    cdef uint64_t flags_within(self, Py_ssize_t i, Py_ssize_t panel, float limit) noexcept nogil:
         cdef const float* costs = self.costs + i * self.stride + panel * PANEL_WIDTH
-        cdef uint32_t low = 0, high = 0
-        cdef Py_ssize_t j
-        for j in range(32):
-            low |= BITS[j] & -<uint32_t>(costs[j] < limit)
-            high |= BITS[j] & -<uint32_t>(costs[32 + j] < limit)
-        return <uint64_t>high << 32 | low
+        return <uint64_t>flags_up_to(costs + FLAGS, limit) << FLAGS | flags_up_to(costs, limit)
+
+    cdef Py_ssize_t likeliest(self) noexcept nogil:
+        """The cluster with the least cost in the batch's first row, or -1."""
+        cdef const int32_t* keys = <int32_t*>self.least_costs
+        cdef int32_t n_panels = self.n_panels(), least = INT32_MAX, panel = n_panels - 1, j
+        cdef int32_t place = PANEL_WIDTH - 1
+        for j in range(n_panels):
+            least = min(least, keys[j])
+        for j in range(n_panels):
+            panel = min(panel, j if keys[j] == least else n_panels)
+        keys = <int32_t*>self.costs + panel * PANEL_WIDTH
+        for j in range(PANEL_WIDTH):
+            place = min(place, j if keys[j] == least else PANEL_WIDTH)
+        return self.cluster_at[panel * PANEL_WIDTH + place]
 
     cdef void merge(self, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
         """y's column is rewritten only if it is still live at the next batch."""
@@ -115,7 +124,9 @@ cdef class FilteredColumns:
         cdef double products
         products = <double>(self.batch_size + 5) * (d + 32) * self.n_live
         self.threads = self.crew.size
-        if products < SURELY_WORTH_THREADS:
+        if products < NEVER_WORTH_THREADS:
+            self.threads = 1
+        elif products < SURELY_WORTH_THREADS:
             self.threads = self.crew.threads_worth_using(products)
         catch_up(self)
         for i in range(self.batch_size):

@@ -8,7 +8,7 @@ method's distance is. The tree is built again when half its clusters are gone.
 cimport cython
 from libc.float cimport DBL_EPSILON, DBL_MAX
 from libc.math cimport INFINITY, fabs, sqrt
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t
 from libc.stdlib cimport qsort
 
 from _hiercluster.compiler cimport lowest_bit, prefetch
@@ -17,6 +17,7 @@ from _hiercluster.linkage.formulas cimport Method
 from _hiercluster.linkage.space cimport Neighbor, Space
 from _hiercluster.metrics.points cimport Points
 from _hiercluster.neighbors.kdtree cimport MAX_DEPTH
+from _hiercluster.scans cimport flags_up_to
 from _hiercluster.spaces.centroid_tree cimport (
     LEAF,
     CentroidTree,
@@ -41,9 +42,6 @@ import numpy as np
 cdef enum:
     SEEKS_PER_TASK = 256
     MAX_AXES = 64
-
-cdef uint64_t BITS[LEAF]
-BITS[:] = [1 << bit for bit in range(LEAF)]
 
 cdef struct Prospect:
     double cost
@@ -305,24 +303,16 @@ cdef inline void scan_leaf(
     if not least <= min(search.limit, DBL_MAX):  # NaN too, if the input was overwritten.
         return
 
-    cdef uint64_t flags = flags_within(costs, least)
+    cdef uint32_t flags = flags_up_to(&costs[0], least)
     cdef double ceiling = space.ceiling_for(search, least, leaf * LEAF + lowest_bit(flags))
     ceiling = space.widened(search.x, space.widened(search.x, ceiling))
     search.limit = min(search.limit, space.limit_for(search, ceiling))
-    flags = flags_within(costs, min(search.limit, DBL_MAX))
+    flags = flags_up_to(&costs[0], <double>min(search.limit, DBL_MAX))
     while flags:
         j = lowest_bit(flags)
         search.prospects[search.n_prospects] = Prospect(costs[j], leaf * LEAF + j)
         search.n_prospects += 1
         flags &= flags - 1
-
-
-cdef inline uint64_t flags_within(const double* costs, double limit) noexcept nogil:
-    cdef uint64_t flags = 0
-    cdef Py_ssize_t j
-    for j in range(LEAF):
-        flags |= BITS[j] & -<uint64_t>(costs[j] <= limit)
-    return flags
 
 
 cdef int by_cost(const void* a, const void* b) noexcept nogil:

@@ -7,27 +7,22 @@ are touched only when the open ones are full.
 
 cimport cython
 
-from _hiercluster.scans cimport SCAN_LANES
+from _hiercluster.scans cimport row_stride
 
 cdef enum:
     PAGE_ROWS = 16  # At first.
     PAGE_SLOTS = 256  # At most.
 
 
-cdef inline Py_ssize_t stride_for(Py_ssize_t width) noexcept nogil:
-    """Room for a scan's overshoot, in an odd number of cache lines so that columns spread out."""
-    return (width + SCAN_LANES - 1) // SCAN_LANES * SCAN_LANES + 8
-
-
 def bytes_per_row(Py_ssize_t width):
-    return 8 * stride_for(width) + 16 * PAGE_SLOTS // PAGE_ROWS
+    return 8 * row_stride(width) + 16 * PAGE_SLOTS // PAGE_ROWS
 
 
 @cython.final
 cdef class RowCache:
     def __init__(self, Workspace workspace, Py_ssize_t n, Py_ssize_t n_rows):
         self.workspace = workspace
-        self.stride = stride_for(n)
+        self.stride = row_stride(n)
         self.page_size = PAGE_ROWS * self.stride
         self.n_pages = (n_rows + PAGE_ROWS - 1) // PAGE_ROWS
         self.arena = <double*>workspace.empty(self.n_pages * self.page_size, sizeof(double))
@@ -68,7 +63,7 @@ cdef class RowCache:
         cdef Py_ssize_t page
         self.kept = kept
         self.n_kept = n_kept
-        self.stride = stride_for(n_kept)
+        self.stride = row_stride(n_kept)
         if self.n_used * n_kept > 50_000:
             crew.run(narrow_page, <void*>self, self.n_open_pages)
         else:

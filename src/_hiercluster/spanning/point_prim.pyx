@@ -97,6 +97,7 @@ cdef class BatchPrim(PointPrim):
         cdef Py_ssize_t n = screen.points.n
         self.points, self.screen, self.screens_batches = screen.points, screen, screen.is_rough
         self.prepare(n, screen.points.cost, LAYOUT_COST, crew)
+        screen.choose_columns(np.arange(n))
         self.shortlists = Shortlists(screen, crew, SHORTLIST_SHARE)
         self.waiting.entries = <HeapEntry*>self.workspace.empty(n, sizeof(HeapEntry))
         self.waiting.position = self.workspace.indices(n, 0)

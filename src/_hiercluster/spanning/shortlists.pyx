@@ -8,8 +8,6 @@ branch. The least runner-up bounds all the rest. About ten neighbours are nearer
 cimport cython
 from libc.math cimport INFINITY
 
-import numpy as np
-
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.neighbors.screens cimport SCREEN_COLUMNS, SCREEN_ROWS, Screen
@@ -34,7 +32,7 @@ BYTES_PER_POINT = sizeof(Later) + sizeof(Earlier) // BLOCK
 
 @cython.final
 cdef class Shortlists:
-    """Leaves the screen with every point as a column, and the crew's progress at `share`."""
+    """The screen's columns must be its points, in order. It takes progress to `share`."""
 
     def __init__(self, Screen screen not None, Crew crew not None, double share):
         cdef Py_ssize_t n = screen.points.n, n_blocks = (n + BLOCK - 1) // BLOCK, offset
@@ -43,7 +41,6 @@ cdef class Shortlists:
         self.points = workspace.arange(n)
         self.later = workspace.empty(n, sizeof(Later))
         self.earlier = workspace.empty(n_blocks, sizeof(Earlier))
-        screen.choose_columns(np.arange(n))
         with nogil:
             # Pairs of blocks at one offset share no bucket, so they may run at once.
             for offset in range(n_blocks):
