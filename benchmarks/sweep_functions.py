@@ -22,7 +22,7 @@ from sklearn import cluster, metrics
 import hiercluster as hc
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from datasets import SHAPES
+from datasets import SHAPES, embeddings
 from sweep import FORMS, best_time
 
 SECONDS = 0.02  # For each side of a cell.
@@ -139,6 +139,35 @@ def model_cells(sizes):
         yield f"DivisiveClustering {n} × {d}", *(partial(model.fit, X) for model in models)
 
 
+def kmeans_cells(sizes):
+    """Ten steps from the same centres, and then the calls with their defaults."""
+    tables = [(5, 2, 2), (150, 4, 3), (2000, 30, 10), (100_000, 1, 8), (100_000, 3, 256)]
+    tables += [(50_000, 20, 50), (20_000, 100, 5), (10_000, 384, 64), (300, 30_000, 6)]
+    shapes = SHAPES["uniform"], SHAPES["blobs"], embeddings
+    for (n, d, k), shape in itertools.product(tables, shapes):
+        X, detail = shape(n, d, seed=5), f"{shape.__name__} {n} × {d}, k={k}"
+        if len(np.unique(X[:k], axis=0)) < k:
+            continue
+        steps = {"init": X[:k], "n_init": 1, "max_iter": 10, "tol": 0}
+        models = hc.KMeans(k, **steps), cluster.KMeans(k, **steps)
+        yield f"KMeans steps {detail}", *(partial(model.fit, X) for model in models)
+        yield f"KMeans.predict {detail}", *(partial(model.fit(X).predict, X) for model in models)
+        if importlib.util.find_spec("faiss") is not None and n >= 39 * k:
+            peer = partial(faiss_steps, X.astype(np.float32), k, models[0].n_iter_)
+            yield f"KMeans steps against faiss {detail}", partial(models[0].fit, X), peer
+        for name in ("KMeans", "MiniBatchKMeans"):
+            models = (getattr(module, name)(k, random_state=0) for module in (hc, cluster))
+            yield f"{name} defaults {detail}", *(partial(model.fit, X) for model in models)
+
+
+def faiss_steps(X, k, n_steps):
+    import faiss
+
+    model = faiss.Kmeans(X.shape[1], k, niter=n_steps, max_points_per_centroid=len(X))
+    model.train(X, init_centroids=X[:k])
+    return model.assign(X)
+
+
 def spanning_cells(sizes):
     if importlib.util.find_spec("quitefastmst") is None:
         return
@@ -158,6 +187,7 @@ GROUPS = (
     tree_cells,
     disjoint_set_cells,
     model_cells,
+    kmeans_cells,
     spanning_cells,
 )
 

@@ -15,6 +15,7 @@ from workloads import WORKLOADS
 
 import hiercluster as hc
 from hiercluster._threads import start_crew
+from hiercluster.estimators import _agglomerative
 
 SOME = ["pdist", "stored average", "kd ward", "screened prim", "kmeans narrow"]
 
@@ -125,6 +126,14 @@ def call_while_scribbling(names, rounds):
         for seed in range(rounds):
             with scribbling_on(data, seed), contextlib.suppress(ValueError, RuntimeError):
                 WORKLOADS[name].call(data)
+
+
+def test_a_tree_that_changing_input_has_spoilt_is_refused(monkeypatch):
+    Z = hc.linkage(np.arange(50.0)[:, None])
+    Z[3, 2] = np.nan
+    monkeypatch.setattr(_agglomerative, "build_tree", lambda *_: Z)
+    with pytest.raises(ValueError, match="row 3 has a missing"):
+        hc.AgglomerativeClustering().fit(np.zeros((50, 1)))
 
 
 def test_another_thread_writing_to_the_input_causes_no_crash_or_hang():

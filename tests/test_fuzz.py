@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from reference.kmeans import squared_distances
+from reference.scipy_bits import scipy_pdist
 from reference.trees import partition
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist, squareform
@@ -55,7 +56,7 @@ def metrics_for(method):
 def scipy_distances(X, metric):
     """Rejects the examples that SciPy gets wrong or cannot answer."""
     assume(metric != "correlation" or np.ptp(X, axis=1).all())
-    y = pdist(X, metric)
+    y = scipy_pdist(X, metric)
     assume(np.isfinite(y).all())
     return y
 
@@ -196,7 +197,7 @@ def test_divisive_clustering(X, method, seed, data):
     assert sch.is_monotonic(Z)
     assert partition(model.labels_) == partition(model.tree_.cut(n_clusters=k))
     if method == "diana":
-        assert Z[-1, 2] == pdist(X).max()
+        assert Z[-1, 2] == scipy_pdist(X).max()
     else:
         assert Z[-1, 2] == pytest.approx(np.sqrt(2 * np.sum(pdist(X) ** 2) / len(X)), 1e-6, 1e-9)
 

@@ -16,6 +16,7 @@ from hiercluster._engines.methods import (
     Method,
     merges_in,
 )
+from hiercluster._scaling import unit_rows
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
 from hiercluster.distance._pairwise import cdist
@@ -107,6 +108,4 @@ def _as_positions(X: Floats, metric: str) -> NDArray[np.float64]:
     positions = np.asarray(X, np.float64)
     if metric == "correlation":
         positions = positions - positions.mean(axis=1, keepdims=True)
-    if metric in ("cosine", "correlation"):
-        positions = positions / np.linalg.norm(positions, axis=1, keepdims=True)
-    return positions
+    return unit_rows(positions) if metric in ("cosine", "correlation") else positions

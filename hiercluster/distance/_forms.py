@@ -102,8 +102,7 @@ def _convert(source: NDArray[Any], n: int, *, to_square: bool) -> NDArray[Any]:
         return cells.take(_convert(positions, n, to_square=to_square))
     result = np.empty(shape, source.dtype)
     square, vector = (result, source) if to_square else (source, result)
-    with start_crew() as crew:
-        forms.convert(square, vector, to_square, crew)
+    forms.convert(square, vector, to_square, start_crew)
     return result
 
 

@@ -1,6 +1,7 @@
 """Distances between all pairs of rows."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def pdist(
         The pairs (0, 1), (0, 2), ..., (n - 2, n - 1). A pair without a distance gets NaN.
     """
     if formula := _plain_formula(metric, out, kwargs):
-        small: Distances | None = small_pdist(X, formula)
+        small: Distances | None = small_pdist(X, formula, start_crew)
         if small is not None:
             return small
     (prepared,) = prepare_together({"X": X}, metric, kwargs, False)
@@ -79,7 +80,7 @@ def cdist(
     ndarray of shape (m, n)
     """
     if formula := _plain_formula(metric, out, kwargs):
-        small: Distances | None = small_cdist(XA, XB, formula)
+        small: Distances | None = small_cdist(XA, XB, formula, start_crew)
         if small is not None:
             return small
     rows, columns = prepare_together({"XA": XA, "XB": XB}, metric, kwargs, False)
@@ -104,7 +105,11 @@ def cdist(
 
 def condensed(prepared: Prepared, crew: Crew, out: Distances | None = None) -> Distances:
     """`pdist` of points that are already prepared."""
-    n = prepared.n
+    n, formula = prepared.n, _plain_formula(prepared.metric, out, {})
+    if formula and prepared.data is not None:
+        small: Distances | None = small_pdist(prepared.data, formula, lambda: nullcontext(crew))
+        if small is not None:
+            return small
     if out is None:
         _memory.require(lambda rows: 8 * _count_pairs(rows), n, "The condensed distance matrix")
         out = np.empty(_count_pairs(n))

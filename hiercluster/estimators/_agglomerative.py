@@ -19,7 +19,7 @@ from hiercluster.distance._prepared import Prepared
 from hiercluster.estimators._observations import Observations, read_observations
 from hiercluster.estimators._summaries import medoids
 from hiercluster.estimators._tree_model import TreeModel
-from hiercluster.hierarchy._merges import Merges
+from hiercluster.hierarchy._merges import read_rows
 
 # Under these, scikit-learn's single linkage orders each merge's children by Prim's walk and not by
 # number, and its labels follow from that order.
@@ -151,7 +151,7 @@ class AgglomerativeClustering(TreeModel):
             else:
                 source = _read(rows, crew)
                 Z = build_tree(source, method, crew)
-            merges = Merges(Z, False)
+            merges = read_rows(Z, "The tree", check_counts=False)
             k = self._count_clusters(Z, may_fall=not METHODS[method].is_reducible)
             labels = undo_last_merges(merges, k, self._would_stop_early(k, rows.n))
             known = {"linkage_matrix": Z, "children": merges.children}

@@ -1,5 +1,4 @@
 import os
-import platform
 import subprocess
 import sys
 
@@ -8,6 +7,7 @@ import pytest
 from datasets import SHAPES, binary, blobs, ratings, rounded, uniform
 from numpy.testing import assert_allclose, assert_array_equal
 from reference import distances as reference
+from reference.scipy_bits import assert_scipy_s_bits
 from scipy.spatial import distance as scipy_distance
 
 import _hiercluster
@@ -18,13 +18,6 @@ from hiercluster.distance._metrics import METRICS
 SETS = ["dice", "hamming", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule"]
 EXACT = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "correlation"]
 EXACT += ["braycurtis", "canberra", "hamming", "jaccard"]
-
-
-def assert_scipy_s_bits(found, expected):
-    if platform.machine() == "x86_64":
-        assert_array_equal(found, expected)
-    else:  # Elsewhere SciPy's compiler may fuse or reorder.
-        assert_allclose(found, expected, rtol=1e-12, atol=1e-12)
 
 
 def keywords_for(metric, d):

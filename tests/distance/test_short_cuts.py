@@ -10,6 +10,7 @@ from scipy.spatial import distance
 import hiercluster as hc
 from _hiercluster.metrics.levels import LevelPoints
 from _hiercluster.metrics.small import small_cdist, small_pdist
+from hiercluster._threads import start_crew
 from hiercluster.distance._metrics import METRICS
 from hiercluster.distance._prepared import prepare
 
@@ -17,15 +18,24 @@ PLAIN = [name for name, metric in METRICS.items() if metric.formula]
 
 
 @pytest.mark.parametrize("metric", PLAIN)
-@pytest.mark.parametrize("dtype", [np.float64, np.float32, ">f8", np.uint8])
-@pytest.mark.parametrize(("m", "n", "d"), [(1, 1, 1), (5, 70, 9), (70, 2, 19)])
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize(
+    ("m", "n", "d"),
+    [(1, 1, 1), (5, 70, 9), (70, 2, 19), (17, 24, 16), (40, 30, 7), (2, 9001, 33), (61, 9, 2051)],
+)
 def test_small_tables_give_the_general_result(metric, dtype, m, n, d):
-    A, B = (1 + 99 * uniform(m, d, 1)).astype(dtype), np.asfortranarray(uniform(n, d, 2))
+    A, B = (1 + 99 * uniform(m, d, 1)).astype(dtype), uniform(n, d, 2)
     formula = METRICS[metric].formula
     general = hc.distance.cdist(A, B, metric, out=np.empty((m, n)))
-    assert_array_equal(small_cdist(A, B, formula), general, strict=True)
+    assert_array_equal(small_cdist(A, B, formula, start_crew), general, strict=True)
     general = hc.distance.pdist(A, metric, out=np.empty(m * (m - 1) // 2))
-    assert_array_equal(small_pdist(A, formula), general, strict=True)
+    assert_array_equal(small_pdist(A, formula, start_crew), general, strict=True)
+
+
+@pytest.mark.parametrize("convert", [np.asfortranarray, np.uint8, lambda X: X.astype(">f8")])
+def test_small_tables_in_other_forms_are_copied(convert):
+    X = ratings(9, 5)
+    assert_array_equal(small_pdist(convert(X), "Cityblock", start_crew), distance.pdist(X, "cb"))
 
 
 @pytest.mark.parametrize(
@@ -40,14 +50,15 @@ def test_small_tables_give_the_general_result(metric, dtype, m, n, d):
         lambda X: X * 1e-200,
         lambda X: X * [1, np.nan, 1],
         lambda X: X * [1, np.inf, 1],
-        lambda X: X * [[1], [1], [0], [1]],
+        lambda X: X * (np.arange(len(X)) != len(X) - 1)[:, None],
     ],
 )
-def test_tables_that_need_care_are_left_to_the_general_path(spoil):
-    X = uniform(4, 3)
-    assert small_pdist(spoil(X), "Cosine") is None
-    assert small_cdist(X, spoil(X), "Cosine") is None
-    assert small_cdist(spoil(X), X, "Cosine") is None
+@pytest.mark.parametrize("n", [4, 40])
+def test_tables_that_need_care_are_left_to_the_general_path(spoil, n):
+    X = uniform(n, 3)
+    assert small_pdist(spoil(X), "Cosine", start_crew) is None
+    assert small_cdist(X, spoil(X), "Cosine", start_crew) is None
+    assert small_cdist(spoil(X), X, "Cosine", start_crew) is None
 
 
 @pytest.mark.parametrize("p", [0.5, 1.5, 3, 30])

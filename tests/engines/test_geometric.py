@@ -9,7 +9,7 @@ from reference.linkage import (
     assert_same_tree,
     assert_sampled_merges_are_closest,
 )
-from scipy.cluster import hierarchy
+from reference.scipy_bits import scipy_linkage
 from sklearn.datasets import load_digits, load_sample_image
 
 import hiercluster as hc
@@ -65,7 +65,7 @@ def test_scipys_tree_ties_included(shape, space, method, metric, force):
         if metric in ("cosine", "correlation"):
             X = rows_with_an_angle(X)
         if len(X) > 1:
-            expected = hierarchy.linkage(X, method, metric)
+            expected = scipy_linkage(X, method, metric)
             assert_same_tree(hc.linkage(X, method, metric), expected, NOISE * (metric[0] == "c"))
 
 
@@ -73,7 +73,7 @@ def test_scipys_tree_ties_included(shape, space, method, metric, force):
 def test_untied_data_needs_no_other_space(space, method, metric, force):
     force(space, may_give_up=False)
     for X in uniform(900, 5), blobs(900, 20).astype(np.float32):
-        expected = hierarchy.linkage(X, method, metric)
+        expected = scipy_linkage(X, method, metric)
         assert_same_tree(hc.linkage(X, method, metric), expected, NOISE)
 
 
@@ -93,13 +93,13 @@ def test_ties_are_replayed_within_the_space(space, method, force):
     pixels = load_sample_image("china.jpg")[150:300:3, 200:350:3].reshape(-1, 3)
     line = np.arange(2500.0)[:, None] * 0.1
     for X in pixels, grid(2500, 2), grid(2200, 3, seed=1), line, ratings(2500, 3):
-        assert_same_tree(hc.linkage(X, method), hierarchy.linkage(X, method))
+        assert_same_tree(hc.linkage(X, method), scipy_linkage(X, method))
 
 
 def test_twins_under_cosine_are_merged_within_the_space(force):
     force("lists", may_give_up=False)
     X = duplicated(1500, 30)
-    expected = hierarchy.linkage(X, "average", "cosine")
+    expected = scipy_linkage(X, "average", "cosine")
     assert_same_tree(hc.linkage(X, "average", "cosine"), expected, NOISE)
 
 
@@ -108,7 +108,7 @@ def test_the_filter_reads_rows_in_batches(force):
     X = np.tile(load_digits().data[:1200], 24) + uniform(1200, 24 * 64)
     distances = hc.distance.pdist(X)
     for method in "ward", "centroid", "median":
-        assert_same_tree(hc.linkage(X, method), hierarchy.linkage(distances, method))
+        assert_same_tree(hc.linkage(X, method), scipy_linkage(distances, method))
 
 
 @pytest.mark.parametrize(("space", "method", "metric"), JOBS)
@@ -116,7 +116,7 @@ def test_the_filter_reads_rows_in_batches(force):
 def test_in_free_order_untied_data_still_gives_scipys_tree(space, method, metric, force):
     force(space, may_give_up=False)
     for X in uniform(1500, 3), blobs(800, 9), SHAPES["uneven"](900, 4):
-        expected = hierarchy.linkage(X, method, metric)
+        expected = scipy_linkage(X, method, metric)
         assert_same_tree(hc.linkage(X, method, metric), expected, NOISE)
 
 
@@ -131,7 +131,7 @@ def test_in_free_order_ties_fall_validly(shape, space, method, metric, force):
 
 def test_bands_of_the_heap_give_scipys_tree():
     X = blobs(5000, 2)
-    assert_same_tree(hc.linkage(X, "centroid"), hierarchy.linkage(X, "centroid"))
+    assert_same_tree(hc.linkage(X, "centroid"), scipy_linkage(X, "centroid"))
 
 
 @pytest.mark.parametrize("method", ["ward", "centroid", "average", "complete"])
@@ -151,4 +151,4 @@ def test_float32_means_the_same_numbers(space, method, metric, force):
 def test_ties_everywhere_go_to_cached_rows(force):
     force("lists")
     X = np.eye(400)
-    assert_array_equal(hc.linkage(X, "ward"), hierarchy.linkage(X, "ward"))
+    assert_array_equal(hc.linkage(X, "ward"), scipy_linkage(X, "ward"))

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from datasets import SHAPES, blobs, ratings, uniform, widening_line
 from numpy.testing import assert_array_equal
-from scipy.cluster import hierarchy
-from scipy.spatial.distance import pdist, squareform
+from reference.scipy_bits import scipy_linkage
+from reference.scipy_bits import scipy_pdist as pdist
+from scipy.spatial.distance import squareform
 
 import hiercluster as hc
 from hiercluster._engines import rows, trees
@@ -30,7 +31,7 @@ def test_distances_give_scipys_bits(most_in_a_matrix, shape, method, monkeypatch
     monkeypatch.setattr(rows, "MOST_POINTS", most_in_a_matrix)
     for n, d in (2, 1), (3, 2), (17, 1), (140, 3), (700, 4):
         y = pdist(SHAPES[shape](n, d, seed=n))
-        expected = hierarchy.linkage(y, method)
+        expected = scipy_linkage(y, method)
         assert_array_equal(hc.linkage(y, method), expected)
         assert_array_equal(hc.linkage(squareform(y), method, "precomputed"), expected)
 
@@ -40,7 +41,7 @@ def test_distances_that_obey_no_geometry(method):
     rng = np.random.default_rng(0)
     for n in rng.integers(2, 60, 60):
         y = rng.integers(0, 4, n * (n - 1) // 2) / 3
-        assert_array_equal(hc.linkage(y, method), hierarchy.linkage(y, method))
+        assert_array_equal(hc.linkage(y, method), scipy_linkage(y, method))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -49,7 +50,7 @@ def test_distances_that_obey_no_geometry(method):
 def test_evicted_rows_come_back_the_same(shape, method, monkeypatch):
     monkeypatch.setattr(rows, "_ample_rows", lambda n: 32)
     X = SHAPES[shape](1100, 3)
-    expected = hierarchy.linkage(X, method)
+    expected = scipy_linkage(X, method)
     assert_array_equal(hc.linkage(X, method), expected)
     assert_array_equal(hc.linkage(pdist(X), method), expected)
 
@@ -61,7 +62,7 @@ def test_rows_computed_ahead_of_need(make, cached, monkeypatch):
     monkeypatch.setattr(rows, "_ample_rows", lambda n: cached)
     X = make(800, 900)
     for method, metric in ("average", "cityblock"), ("complete", "cosine"), ("median", "euclidean"):
-        expected = hierarchy.linkage(hc.distance.pdist(X, metric), method)
+        expected = scipy_linkage(hc.distance.pdist(X, metric), method)
         assert_array_equal(hc.linkage(X, method, metric), expected)
 
 
@@ -70,12 +71,12 @@ def test_sweeps_shared_between_threads(threads):
     y = pdist(ratings(2600, 6))
     for method in "ward", "centroid":
         with hc.options(threads=threads):
-            assert_array_equal(hc.linkage(y, method), hierarchy.linkage(y, method))
+            assert_array_equal(hc.linkage(y, method), scipy_linkage(y, method))
 
 
 def test_a_chain_longer_than_the_cache():
     y = pdist(widening_line(1500, 1)[::-1])
-    assert_array_equal(hc.linkage(y, "complete"), hierarchy.linkage(y, "complete"))
+    assert_array_equal(hc.linkage(y, "complete"), scipy_linkage(y, "complete"))
 
 
 @pytest.mark.parametrize("n", [8, 410])
@@ -108,7 +109,7 @@ def test_a_memory_map_is_read_in_place(tmp_path):
     with hc.options(memory=y.nbytes / 2, threads=2):
         Z, peak = peak_of(lambda: hc.linkage(mapped, "average"))
     assert peak < y.nbytes / 2
-    assert_array_equal(Z, hierarchy.linkage(y.astype(float), "average"))
+    assert_array_equal(Z, scipy_linkage(y.astype(float), "average"))
 
 
 def test_a_job_that_cannot_fit_says_what_would():

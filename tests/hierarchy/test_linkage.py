@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from datasets import ratings, uniform
 from numpy.testing import assert_allclose, assert_array_equal
+from reference.scipy_bits import scipy_linkage
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
@@ -175,7 +176,7 @@ def test_a_square_matrix_as_observations_warns():
     with pytest.warns(hc.ClusterWarning, match="precomputed") as caught:
         Z = hc.linkage(D, "average")
     assert caught[0].filename == __file__
-    assert_array_equal(Z, hierarchy.linkage(pdist(D), "average"))
+    assert_array_equal(Z, scipy_linkage(D, "average"))
 
 
 def test_a_dask_array_too_large_for_one_machine_says_so():

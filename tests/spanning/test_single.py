@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from datasets import SHAPES, blobs, uniform
 from numpy.testing import assert_allclose, assert_array_equal
+from reference.scipy_bits import scipy_linkage as linkage
 from scipy import sparse
-from scipy.cluster.hierarchy import is_valid_linkage, linkage
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.cluster.hierarchy import is_valid_linkage
+from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.datasets import load_digits, load_sample_image
 
@@ -146,7 +147,7 @@ def test_past_scipys_reach():
     Z = hc.linkage(X)
     assert is_valid_linkage(Z)
     for row in np.flatnonzero(Z[:, 0] < len(X))[::500]:
-        gaps = cdist(X[[int(Z[row, 0])]], X)[0]
+        gaps = hc.distance.cdist(X[[int(Z[row, 0])]], X)[0]
         assert Z[row, 2] == np.partition(gaps, 1)[1]
 
 

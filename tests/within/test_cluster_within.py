@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from datasets import SHAPES, blobs, uniform
 from numpy.testing import assert_array_equal
+from reference.scipy_bits import scipy_linkage as linkage
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import fcluster
 from scipy.spatial.distance import pdist, squareform
 
 import hiercluster as hc

@@ -14,12 +14,12 @@ from _hiercluster.kmeans.rows cimport (
     SPARSE,
     add_row,
     anchor_at,
-    dot,
     prefetch_row,
     projection,
     squared_distance,
 )
 from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.sums cimport dot
 
 cdef enum:
     VALUES_PER_CHUNK = 1 << 15

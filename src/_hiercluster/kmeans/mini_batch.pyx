@@ -15,12 +15,12 @@ from _hiercluster.kmeans.rows cimport (
     Table,
     add_row,
     dense_sum,
-    dot,
     squared_distance,
     weight_of,
 )
 from _hiercluster.kmeans.search cimport Search
 from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.sums cimport dot
 
 cdef enum:
     VALUES_PER_TASK = 1 << 13

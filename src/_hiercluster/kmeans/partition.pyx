@@ -16,11 +16,12 @@ import numpy as np
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.kmeans.assignment cimport assign, search_for
-from _hiercluster.kmeans.rows cimport Rows, dense_sum, dot
+from _hiercluster.kmeans.rows cimport Rows, dense_sum
 from _hiercluster.kmeans.search cimport Found, Search
 from _hiercluster.kmeans.totals cimport Move, Tally, Totals
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.products cimport PANEL_WIDTH
+from _hiercluster.sums cimport dot
 
 cdef enum:
     VALUES_PER_TASK = 1 << 13

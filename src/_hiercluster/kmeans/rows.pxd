@@ -11,9 +11,6 @@ cdef enum Storage:
     DENSE_64
     SPARSE
 
-cdef enum:
-    DOT_LANES = 16
-
 cdef struct Table:
     Storage storage
     Py_ssize_t n, d
@@ -169,19 +166,3 @@ cdef inline void anchor_at(const Table* table, Py_ssize_t i, double* anchor) noe
     elif table.storage == DENSE_32:
         for c in range(d):
             anchor[c] = (<const float*>table.values)[i * d + c]
-
-
-cdef inline double dot(const double* a, const double* b, Py_ssize_t d) noexcept nogil:
-    cdef double sums[DOT_LANES]
-    cdef double total = 0
-    cdef Py_ssize_t block, j
-    for j in range(DOT_LANES):
-        sums[j] = 0
-    for block in range(d // DOT_LANES):
-        for j in range(DOT_LANES):
-            sums[j] += a[block * DOT_LANES + j] * b[block * DOT_LANES + j]
-    for j in range(d - d % DOT_LANES, d):
-        total += a[j] * b[j]
-    for j in range(DOT_LANES // 4):
-        total += (sums[j] + sums[j + 8]) + (sums[j + 4] + sums[j + 12])
-    return total

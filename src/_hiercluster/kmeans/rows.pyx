@@ -8,6 +8,7 @@ import numpy as np
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.sums cimport dot
 
 cdef enum:
     VALUES_PER_TASK = 1 << 15

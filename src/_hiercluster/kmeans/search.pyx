@@ -13,12 +13,12 @@ from libc.string cimport memset
 from _hiercluster.compiler cimport prefetch
 from _hiercluster.kmeans.rows cimport (
     DENSE_32,
-    dot,
     from_product,
     real,
     sparse_dot,
     squared_distance,
 )
+from _hiercluster.sums cimport dot
 
 cdef enum:
     FEW_COLUMNS = 4

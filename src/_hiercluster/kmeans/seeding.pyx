@@ -26,30 +26,16 @@ from _hiercluster.kmeans.rows cimport (
 )
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.products cimport PANEL_WIDTH, packed_point
+from _hiercluster.sums cimport sum_of
 
 cdef enum:
     BLOCK = 4 * PANEL_WIDTH  # Costs are summed by block, so that a draw need not read them all.
     MOST_TRIALS = 32
     VALUES_PER_TASK = 1 << 14
-    SUM_LANES = 16
     LANES = VECTOR_BYTES
 
 # Below this share of the variance, float32 coordinates no longer tell rows apart.
 cdef double RESOLUTION = 1e-9
-
-
-cdef inline double block_sum(const float* costs) noexcept nogil:
-    cdef float sums[SUM_LANES]
-    cdef double total = 0
-    cdef Py_ssize_t group, i
-    for i in range(SUM_LANES):
-        sums[i] = 0
-    for group in range(BLOCK // SUM_LANES):
-        for i in range(SUM_LANES):
-            sums[i] += costs[group * SUM_LANES + i]
-    for i in range(SUM_LANES // 4):
-        total += (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12])
-    return total
 
 
 cdef class Seeder:
@@ -121,7 +107,7 @@ cdef class Seeder:
                 for i in range(BLOCK):
                     cost = costs[i] * weights[i]
                     costs[i] = cost if cost < current[i] else current[i]
-                self.block_costs[trial][block] = block_sum(costs)
+                self.block_costs[trial][block] = sum_of(costs, BLOCK)
 
     cdef Py_ssize_t _draw(self, double target) noexcept nogil:
         """The row at which the running sum of the costs passes `target`."""

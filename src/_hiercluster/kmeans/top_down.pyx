@@ -8,8 +8,9 @@ import numpy as np
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.kmeans.bisection cimport Bench, Bisector
-from _hiercluster.kmeans.rows cimport SPARSE, Rows, Table, dot, projection
+from _hiercluster.kmeans.rows cimport SPARSE, Rows, Table, projection
 from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.sums cimport dot
 
 cdef enum:
     VALUES_PER_TASK = 1 << 16

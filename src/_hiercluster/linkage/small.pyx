@@ -7,6 +7,7 @@ from _hiercluster.linkage.algorithms cimport merge_all
 from _hiercluster.linkage.formulas cimport Method
 from _hiercluster.linkage.labelling cimport label_space
 from _hiercluster.linkage.space cimport Space
+from _hiercluster.metrics.layouts cimport CONDENSED
 from _hiercluster.metrics.ordinary cimport (
     Floats,
     as_floats,
@@ -15,12 +16,14 @@ from _hiercluster.metrics.ordinary cimport (
     ordinary_points,
 )
 from _hiercluster.metrics.points cimport Points
+from _hiercluster.metrics.thin cimport MOST_THIN_ROWS, fill_thin, is_thin_square
 from _hiercluster.spaces.matrix cimport matrix_of_distances, matrix_of_points
 
 cdef Crew ALONE = Crew(1, None, None)
 
 cdef enum:
     MOST_ROWS = 448
+    MOST_THIN_PAIRS = MOST_THIN_ROWS * (MOST_THIN_ROWS - 1) // 2
     MOST_PAIRS = MOST_ROWS * (MOST_ROWS - 1) // 2
 
 MOST_SMALL_ROWS = MOST_ROWS
@@ -52,5 +55,10 @@ cdef Space space_of_observations(X, const Floats* floats, Method method, str for
     # A square table may be distances given by mistake, which gets a warning.
     if not 2 <= n <= MOST_ROWS or n == d or not is_small_job(0.5 * n * n, d):
         return None
+    cdef double condensed[MOST_THIN_PAIRS]
+    if is_thin_square(floats):
+        if not fill_thin(floats, floats, formula, CONDENSED, condensed, ALONE):
+            return None
+        return matrix_of_distances(condensed, n, method, ALONE)
     cdef Points points = ordinary_points(X, floats, formula)
     return None if points is None else matrix_of_points(points, method, ALONE)

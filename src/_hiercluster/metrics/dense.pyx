@@ -2,14 +2,13 @@
 """Rows of real coordinates, as points under one of the formulas."""
 
 cimport cython
-from libc.math cimport sqrt
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t
 from libc.string cimport memcpy
 
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.compiler cimport prefetch
 from _hiercluster.metrics.addresses cimport address_of
-from _hiercluster.metrics.formulas cimport Column, Note, cell
+from _hiercluster.metrics.formulas cimport Column, Note, cell, norm_note
 from _hiercluster.metrics.points cimport Panel, Points
 from _hiercluster.metrics.tiles cimport (
     STRIP,
@@ -66,6 +65,7 @@ cdef class DensePoints(Points):
         self.n = len(X)
         self.cost = cost * d
         self.loops = LOOPS[formula]
+        self.is_scalar = formula == "Minkowski"
         self.packs_float32 = is_float32 and offsets is None
         self.table = Table(address_of(X), is_float32, d * X.itemsize, d, NULL, NULL, column, p)
         if offsets is not None:
@@ -183,28 +183,16 @@ cdef inline void transpose(
 ) noexcept nogil:
     cdef double square[SIDE * SIDE]
     cdef Py_ssize_t j, k
-    turn_square(sources, first, depth, square)
+    turn_square(sources, first, depth, &square[0])
     for k in range(depth):
         for j in range(SIDE):
             corner[(first + k) * STRIP + j] = <Cell>(square[k * SIDE + j] - offsets[j])
 
 
 cdef void note_norms(const Table* table, Py_ssize_t n, Py_ssize_t d, Note* notes) noexcept nogil:
-    """SciPy sums the even coordinates, then the odd ones, and then a last one without a partner."""
-    cdef Py_ssize_t i, k
-    cdef double even, odd, value, offset
-    cdef const char* row
+    cdef Py_ssize_t i
     for i in range(n):
-        row = row_of(table, i)
-        offset = offset_of(table, i)
-        even = odd = 0
-        for k in range(d // 2):
-            value = cell(row, table.is_float32, 2 * k) - offset
-            even += value * value
-            value = cell(row, table.is_float32, 2 * k + 1) - offset
-            odd += value * value
-        value = cell(row, table.is_float32, d - 1) - offset if d % 2 else 0
-        notes[i] = Note(sqrt(even + odd + value * value), value)
+        notes[i] = norm_note(row_of(table, i), table.is_float32, offset_of(table, i), d)
 
 
 def magnitudes(X):

@@ -5,6 +5,7 @@ from libc.string cimport memcpy, memset
 from _hiercluster.compiler cimport prefetch
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.metrics.layouts cimport condensed_place
 
 cdef enum:
     BAND = 128  # Rows in a task.
@@ -15,10 +16,6 @@ cdef struct Job:
     char* vector
     Py_ssize_t n, cell_bytes
     bint to_square
-
-
-cdef inline Py_ssize_t position(Py_ssize_t n, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
-    return i * (2 * n - i - 3) // 2 + j - 1
 
 
 cdef inline void mirror(
@@ -32,11 +29,11 @@ cdef inline void mirror(
     cdef char* to
     while left < bottom:
         for j in range(SIDE):
-            runs[j] = vector + (position(n, min(left + j, n - 1), 0) + 1) * size
+            runs[j] = vector + (condensed_place(n, min(left + j, n - 1), 0) + 1) * size
         for i in range(max(top, left + 1), bottom):
             to = square + (i * n + left) * size
             prefetch(to + 2 * SIDE * size)
-            prefetch(vector + position(n, min(left + SIDE + i % SIDE, i), i) * size)
+            prefetch(vector + condensed_place(n, min(left + SIDE + i % SIDE, i), i) * size)
             for j in range(min(<Py_ssize_t>SIDE, i - left)):
                 memcpy(to + j * size, runs[j] + (i - 1) * size, size)
         left += SIDE
@@ -50,7 +47,7 @@ cdef int convert_band(void* context, Py_ssize_t band, int worker) except -1 nogi
     cdef char* run
     for i in range(top, bottom):
         diagonal = job.square + (i * n + i) * size
-        run = job.vector + position(n, i, i + 1) * size
+        run = job.vector + condensed_place(n, i, i + 1) * size
         if job.to_square:
             memset(diagonal, 0, size)
             memcpy(diagonal + size, run, (n - i - 1) * size)
@@ -67,16 +64,18 @@ cdef int convert_band(void* context, Py_ssize_t band, int worker) except -1 nogi
     return 0
 
 
-def convert(square, vector, bint to_square, Crew crew):
+def convert(square, vector, bint to_square, start_crew):
     """Both arrays are C-ordered and of one dtype, which holds no Python objects."""
     cdef Job job = Job(
         <char*>address_of(square), <char*>address_of(vector), len(square), square.itemsize,
         to_square,
     )
     cdef Py_ssize_t band, n_bands = (job.n + BAND - 1) // BAND
-    with nogil:
-        if n_bands > 3:
-            crew.run(convert_band, &job, n_bands)
-        else:
-            for band in range(n_bands):
-                convert_band(&job, band, 0)
+    cdef Crew crew
+    if n_bands > 3:
+        with start_crew() as crew:
+            with nogil:
+                crew.run(convert_band, &job, n_bands)
+    else:
+        for band in range(n_bands):
+            convert_band(&job, band, 0)

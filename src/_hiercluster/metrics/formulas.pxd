@@ -103,6 +103,21 @@ cdef inline double cell(const void* row, bint is_float32, Py_ssize_t k) noexcept
     return (<const float*>row)[k] if is_float32 else (<const double*>row)[k]
 
 
+cdef inline Note norm_note(
+    const void* row, bint is_float32, double offset, Py_ssize_t d
+) noexcept nogil:
+    """SciPy sums the even coordinates, then the odd ones, and then a last one without a partner."""
+    cdef double even = 0, odd = 0, value
+    cdef Py_ssize_t k
+    for k in range(d // 2):
+        value = cell(row, is_float32, 2 * k) - offset
+        even += value * value
+        value = cell(row, is_float32, 2 * k + 1) - offset
+        odd += value * value
+    value = cell(row, is_float32, d - 1) - offset if d % 2 else 0
+    return Note(sqrt(even + odd + value * value), value)
+
+
 cdef inline int count_phases(Formula* tag) noexcept nogil:
     """With two, the even and the odd coordinates each have sums of their own."""
     return 2 if Formula is Cosine else 1

@@ -10,6 +10,7 @@ cimport cython
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.points cimport PANEL_STEP, Panel, Points
+from _hiercluster.sums cimport sum_of
 
 import numpy as np
 
@@ -21,7 +22,6 @@ cpdef enum Reduction:
 cdef enum:
     BAND = 64  # Members whose distances are computed at once,
     WIDEST = 256  # to at most so many columns.
-    LANES = 8
 
 # In units of `Points.cost`.
 cdef double PAIR_OVERHEAD = 8
@@ -46,24 +46,6 @@ cdef inline void fold(
         for j in range(count):
             new = distances[j]
             results[j] = new if (new > results[j]) | (new != new) else results[j]
-
-
-cdef inline double total(const double* values, Py_ssize_t count) noexcept nogil:
-    cdef double lanes[LANES]
-    cdef double rest = 0
-    cdef Py_ssize_t j, k
-    for j in range(count - count % LANES, count):
-        rest += values[j]
-    if count < LANES:
-        return rest
-    for j in range(LANES):
-        lanes[j] = 0
-    for k in range(count // LANES):
-        for j in range(LANES):
-            lanes[j] += values[k * LANES + j]
-    for j in range(LANES // 2):
-        rest += lanes[j] + lanes[j + LANES // 2]
-    return rest
 
 
 cdef class Sweep:
@@ -200,6 +182,6 @@ cdef class Triangle(Sweep):
         while start < stop:
             label = self.labels[start]
             count = min(self.ends[label], stop) - start
-            self.results[label, point] += total(distances, count)
+            self.results[label, point] += sum_of(distances, count)
             distances += count
             start += count

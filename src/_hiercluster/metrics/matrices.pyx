@@ -6,14 +6,10 @@ from libc.string cimport memcpy
 from _hiercluster.buffers cimport Workspace
 from _hiercluster.crew cimport Crew
 from _hiercluster.metrics.addresses cimport address_of
+from _hiercluster.metrics.layouts cimport CONDENSED, RECTANGLE, TRANSPOSED, Layout, condensed_place
 from _hiercluster.metrics.points cimport PANEL_STEP, Panel, Points
 
 import numpy as np
-
-cdef enum Layout:
-    CONDENSED
-    RECTANGLE
-    TRANSPOSED
 
 cdef enum:
     BAND = PANEL_STEP  # Rows in a block, so that a block may start on the diagonal.
@@ -25,6 +21,7 @@ cdef enum:
 
 # In units of `Points.cost`.
 cdef double PAIR_OVERHEAD = 8
+cdef double SMALL_SCALAR_JOB = 4e7  # Whole blocks would measure most of its pairs twice.
 cdef double LEAST_TASK = 1e6
 cdef double GREATEST_TASK = 1e8
 
@@ -100,7 +97,7 @@ cdef class Matrix:
         for i in range(top, min(top + height, start + count - 1)):
             skip = max(i + 1 - start, 0)
             memcpy(
-                out + i * (2 * n - i - 3) // 2 - 1 + start + skip,
+                out + condensed_place(n, i, start + skip),
                 block + (i - top) * count + skip,
                 (count - skip) * sizeof(double),
             )
@@ -179,7 +176,8 @@ cdef fill(Points rows, Points columns, Crew crew, out, Layout layout):
 
 def fill_condensed(Points points, Crew crew, out):
     """`out` is C-ordered float64, with a place for each pair."""
-    if points.n < FEW_POINTS:
+    cdef Py_ssize_t n = points.n
+    if n < FEW_POINTS or (points.is_scalar and n * n * points.cost < SMALL_SCALAR_JOB):
         fill_pair_by_pair(points, crew, out)
     else:
         fill(points, points, crew, out, CONDENSED)

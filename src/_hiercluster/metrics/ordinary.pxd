@@ -8,7 +8,7 @@ cdef struct Floats:
 
 
 cdef object as_floats(array, Floats* floats)
-cdef bint is_ordinary(const Floats* floats, bint may_be_negative) noexcept
+cdef bint is_ordinary(const Floats* floats, bint may_be_negative) noexcept nogil
 cdef Points ordinary_points(X, const Floats* floats, str formula)
 
 

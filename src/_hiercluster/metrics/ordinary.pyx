@@ -1,5 +1,5 @@
 # build: vectorised
-"""Small arrays of finite numbers of moderate size, which need none of the general preparation."""
+"""Arrays of finite numbers of moderate size, which need none of the general preparation."""
 
 from cpython.buffer cimport (
     PyBUF_STRIDES,
@@ -55,7 +55,7 @@ cdef int describe(array, Floats* floats) except -1:
     return is_readable
 
 
-cdef bint is_ordinary(const Floats* floats, bint may_be_negative) noexcept:
+cdef bint is_ordinary(const Floats* floats, bint may_be_negative) noexcept nogil:
     cdef Py_ssize_t size = floats.n * floats.d
     if floats.is_float32:
         return count_ordinary(<const float*>floats.cells, size, may_be_negative) == size
@@ -64,7 +64,7 @@ cdef bint is_ordinary(const Floats* floats, bint may_be_negative) noexcept:
 
 cdef inline Py_ssize_t count_ordinary(
     const floating* cells, Py_ssize_t size, bint may_be_negative
-) noexcept:
+) noexcept nogil:
     cdef Py_ssize_t count = 0, k
     cdef double value, least = LEAST_MAGNITUDE, greatest = GREATEST_MAGNITUDE
     for k in range(size):

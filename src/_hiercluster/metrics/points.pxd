@@ -9,6 +9,7 @@ cdef class Points:
     cdef readonly Py_ssize_t n
     # Work for one pair, in coordinates of a euclidean sum. It sizes tasks and picks algorithms.
     cdef readonly double cost
+    cdef bint is_scalar  # Whether a panel is no quicker than one pair at a time.
 
     cdef double between(self, Py_ssize_t i, Py_ssize_t j) except? -1 nogil
     cpdef Panel panel(self, const Py_ssize_t[::1] members)

@@ -12,14 +12,15 @@ from _hiercluster.crew cimport Crew
 from _hiercluster.keys cimport key_of, value_of
 from _hiercluster.metrics.addresses cimport address_of
 from _hiercluster.metrics.products cimport PANEL_WIDTH, packed_point, product_error
+from _hiercluster.squares cimport SIDE, turn_into
+from _hiercluster.sums cimport dot
 
 FILTERED_METRICS = ("euclidean", "sqeuclidean", "cosine", "correlation")
 
 cdef enum:
-    LANES = 16  # Partial sums, which let a sum vectorise.
+    PADDING = 16  # Between the workers' rows.
     SAMPLE = 15  # Rows whose median is the centre. One wild row would drag a mean away.
     TASK_CELLS = 1 << 15
-    PACKED_AT_ONCE = 64  # Coordinates, so that the part of a panel being written stays cached.
 
 cdef struct Job:
     void* owner
@@ -57,7 +58,7 @@ cdef class FilterRows:
         for i in range(SAMPLE):
             load(&job, i * n // SAMPLE, &sampled[i, 0])
         sample.sort(axis=0)
-        cdef double[:, ::1] scratch = np.empty((crew.size, d + LANES))
+        cdef double[:, ::1] scratch = np.empty((crew.size, d + PADDING))
         cdef double[::1] reach = np.empty(n_tasks)
         job.centre, job.scratch, job.reach = &sampled[SAMPLE // 2, 0], &scratch[0, 0], &reach[0]
 
@@ -86,30 +87,29 @@ cdef class FilterRows:
         cdef Py_ssize_t k, d = self.d
         for k in range(d):
             stored[k] = <float>row[k]
-        cdef double norm = squared_norm(row, d)
+        cdef double norm = dot(row, row, d)
         cdef double error = norm * self.relative_error + self.absolute_error
         self.lower_norms[i], self.upper_norms[i] = <float>(norm - error), <float>(norm + error)
 
     cdef void pack(self, const Py_ssize_t* members, Py_ssize_t count, float* panels) noexcept nogil:
         """Write these rows as whole panels; the last one fills the unused places."""
-        cdef Py_ssize_t d = self.d, panel, stretch, j, k
-        cdef const float* row
-        cdef float* column
-        for panel in range((count + PANEL_WIDTH - 1) // PANEL_WIDTH):
-            for stretch in range((d + PACKED_AT_ONCE - 1) // PACKED_AT_ONCE):
-                for j in range(panel * PANEL_WIDTH, (panel + 1) * PANEL_WIDTH):
-                    row = &self.rows[members[min(j, count - 1)], 0]
-                    column = packed_point(panels, j, d)
-                    for k in range(
-                        stretch * PACKED_AT_ONCE, min((stretch + 1) * PACKED_AT_ONCE, d)
-                    ):
-                        column[k * PANEL_WIDTH] = row[k]
+        cdef const float* rows[SIDE]
+        cdef Py_ssize_t d = self.d, group, first, j
+        cdef float* corner
+        for group in range((count + PANEL_WIDTH - 1) // PANEL_WIDTH * (PANEL_WIDTH // SIDE)):
+            for j in range(SIDE):
+                rows[j] = &self.rows[members[min(group * SIDE + j, count - 1)], 0]
+            corner = packed_point(panels, group * SIDE, d)
+            for first in range(d // SIDE):
+                turn_into(&rows[0], first * SIDE, SIDE, corner, PANEL_WIDTH)
+            for first in range(d - d % SIDE, d):
+                turn_into(&rows[0], first, 1, corner, PANEL_WIDTH)
 
 
 cdef int measure_rows(void* context, Py_ssize_t task, int worker) except -1 nogil:
     cdef Job* job = <Job*>context
     cdef Py_ssize_t d = job.d, i, k
-    cdef double* row = job.scratch + worker * (d + LANES)
+    cdef double* row = job.scratch + worker * (d + PADDING)
     cdef int64_t reach = 0
     for i in range(task * job.task_rows, min((task + 1) * job.task_rows, job.n)):
         load(job, i, row)
@@ -122,7 +122,7 @@ cdef int measure_rows(void* context, Py_ssize_t task, int worker) except -1 nogi
 cdef int store_rows(void* context, Py_ssize_t task, int worker) except -1 nogil:
     cdef Job* job = <Job*>context
     cdef Py_ssize_t d = job.d, i, k
-    cdef double* row = job.scratch + worker * (d + LANES)
+    cdef double* row = job.scratch + worker * (d + PADDING)
     cdef double scale = job.scale
     for i in range(task * job.task_rows, min((task + 1) * job.task_rows, job.n)):
         load(job, i, row)
@@ -145,7 +145,7 @@ cdef void load(const Job* job, Py_ssize_t i, double* row) noexcept nogil:
         for k in range(d):
             row[k] -= mean
     if job.normalises_rows:
-        factor = 1 / sqrt(squared_norm(row, d))
+        factor = 1 / sqrt(dot(row, row, d))
         for k in range(d):
             row[k] *= factor
 
@@ -154,19 +154,3 @@ cdef inline void widen(const floating* cells, Py_ssize_t d, double* row) noexcep
     cdef Py_ssize_t k
     for k in range(d):
         row[k] = cells[k]
-
-
-cdef inline double squared_norm(const double* values, Py_ssize_t count) noexcept nogil:
-    cdef double sums[LANES]
-    cdef double total = 0
-    cdef Py_ssize_t k, lane
-    for lane in range(LANES):
-        sums[lane] = 0
-    for k in range(count // LANES):
-        for lane in range(LANES):
-            sums[lane] += values[k * LANES + lane] * values[k * LANES + lane]
-    for k in range(count - count % LANES, count):
-        total += values[k] * values[k]
-    for lane in range(LANES):
-        total += sums[lane]
-    return total

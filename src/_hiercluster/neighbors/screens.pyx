@@ -92,11 +92,17 @@ cdef class ProductScreen(Screen):
         float* out, int worker,
     ) except -1 nogil:
         cdef Py_ssize_t d = self.filtered.d, count = stop - start, i, j
+        cdef Py_ssize_t n_in_place = 0
         cdef float* gathered = &self.gathered[worker, 0]
         cdef const float* norms = &self.column_norms[start]
         cdef float norm
         for i in range(n_rows):
-            memcpy(gathered + i * d, &self.filtered.rows[rows[i], 0], d * sizeof(float))
+            n_in_place += rows[i] == rows[0] + i
+        if n_in_place == n_rows:
+            gathered = &self.filtered.rows[rows[0], 0]
+        else:
+            for i in range(n_rows):
+                memcpy(gathered + i * d, &self.filtered.rows[rows[i], 0], d * sizeof(float))
         dot_products(
             gathered, n_rows, &self.panels[start * d], (count + PANEL_WIDTH - 1) // PANEL_WIDTH, d,
             out, SCREEN_COLUMNS,

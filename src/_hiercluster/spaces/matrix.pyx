@@ -10,7 +10,7 @@ from _hiercluster.linkage.space cimport Neighbor, lower_bounds
 from _hiercluster.metrics.points cimport PANEL_STEP, Panel
 from _hiercluster.neighbors.undefined cimport require_defined
 from _hiercluster.scans cimport SCAN_LANES, find_sum, least_sum, row_stride
-from _hiercluster.squares cimport SIDE, turn_square
+from _hiercluster.squares cimport SIDE, turn_into
 
 import numpy as np
 
@@ -105,18 +105,12 @@ cdef class MatrixSpace(Space):
     cdef void mirror(self, Py_ssize_t top, Py_ssize_t bottom) noexcept nogil:
         """Copy these rows, from column `bottom` on, into their columns."""
         cdef const double* rows[SIDE]
-        cdef double square[SIDE * SIDE]
-        cdef double* corner
-        cdef Py_ssize_t stride = self.stride, column = bottom, group, j, k
+        cdef Py_ssize_t column = bottom, group, j
         while column < self.n:
             for group in range(top // SIDE, bottom // SIDE):
                 for j in range(SIDE):
                     rows[j] = self.row(group * SIDE + j)
-                turn_square(&rows[0], column, SIDE, square)
-                corner = self.row(column) + group * SIDE
-                for k in range(SIDE):
-                    for j in range(SIDE):
-                        corner[k * stride + j] = square[k * SIDE + j]
+                turn_into(&rows[0], column, SIDE, self.matrix + group * SIDE, self.stride)
             column += SIDE
 
     cdef inline double* row(self, Py_ssize_t x) noexcept nogil:
