@@ -42,7 +42,7 @@ def choose_space(
     if by_centroids:
         fixed, per_point = 550.0, 0.5 * (d + 4)
     elif method == "complete":
-        fixed, per_point = 800.0, 3.5 * (d + 4)
+        fixed, per_point = 1300.0, 3.5 * (d + 4)
     else:
         fixed, per_point = 800 + n * (0.1 + 0.015 * d), 1.0 * (d + 4)
     if d > MOST_KD_AXES or fixed > least_work:

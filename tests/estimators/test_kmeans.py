@@ -83,6 +83,16 @@ def test_rows_beyond_float32_are_predicted():
     assert_allclose(squared[range(100), model.predict(X)], squared.min(axis=1), rtol=1e-14)
 
 
+@pytest.mark.parametrize(
+    ("unit", "offset"), [(1e-42, 0), (1e-25, 0), (1, 1e6), (1e25, 0), (1e37, 0)]
+)
+def test_float32_rows_of_any_size_get_their_nearest_centre(unit, offset):
+    X = (blobs(500, 20) * unit + offset).astype(np.float32)
+    model = KMeans(9, random_state=0).fit(X)
+    squared = squared_distances(X.astype(float), model.cluster_centers_.astype(float))
+    assert_allclose(squared[range(500), model.labels_], squared.min(axis=1), rtol=1e-14)
+
+
 def test_an_empty_cluster_takes_the_farthest_row():
     X = blobs(200, 5)
     init = np.vstack([X[:3], np.full(5, 1e3)])

@@ -7,19 +7,21 @@ one centre's upper bound is below all other lower bounds; otherwise the contende
 """
 
 cimport cython
-from libc.math cimport INFINITY, NAN, sqrt, sqrtf
+from libc.float cimport FLT_MAX
+from libc.math cimport INFINITY, NAN, frexp, ldexp, sqrt, sqrtf
 from libc.stdint cimport int32_t
 
 from _hiercluster.compiler cimport VECTOR_BYTES
 from _hiercluster.crew cimport Crew
-from _hiercluster.kmeans.panels cimport pack_panel
-from _hiercluster.kmeans.rows cimport Rows, dense_sum, squared_distance
+from _hiercluster.kmeans.panels cimport pack_panel, pack_values
+from _hiercluster.kmeans.rows cimport DENSE_32, Rows, dense_sum, squared_distance
 from _hiercluster.kmeans.search cimport Found, Search, margin_between, rank_lane
 from _hiercluster.metrics.products cimport PANEL_WIDTH, PRODUCT_ROWS, dot_products, product_error
 
 cdef enum:
     CENTRES_AT_ONCE = 8 * PRODUCT_ROWS  # Their products stay in the first-level cache.
     LANES = VECTOR_BYTES // 2
+    NORM_LANES = VECTOR_BYTES
 
 cdef float UNDERFLOW = 1e-30
 
@@ -54,21 +56,25 @@ cdef inline void rank(
 
 
 cdef inline void half_squared_norms(const float* panel, Py_ssize_t d, float* out) noexcept nogil:
-    cdef float sums[PANEL_WIDTH]
-    cdef Py_ssize_t c, i
-    for i in range(PANEL_WIDTH):
-        sums[i] = 0
-    for c in range(d):
-        for i in range(PANEL_WIDTH):
-            sums[i] += panel[c * PANEL_WIDTH + i] * panel[c * PANEL_WIDTH + i]
-    for i in range(PANEL_WIDTH):
-        out[i] = sums[i] * <float>0.5
+    cdef float sums[NORM_LANES]
+    cdef const float* strip
+    cdef Py_ssize_t first, c, i
+    for first in range(PANEL_WIDTH // NORM_LANES):
+        strip = panel + first * NORM_LANES
+        for i in range(NORM_LANES):
+            sums[i] = 0
+        for c in range(d):
+            for i in range(NORM_LANES):
+                sums[i] += strip[c * PANEL_WIDTH + i] * strip[c * PANEL_WIDTH + i]
+        for i in range(NORM_LANES):
+            out[first * NORM_LANES + i] = sums[i] * <float>0.5
 
 
 @cython.final
 cdef class FilteredSearch(Search):
     cdef double* origin
-    cdef double scale
+    cdef double scale  # A power of two.
+    cdef float* narrow_origin  # The same point, for float32 rows.
     cdef float error
     cdef float* narrow  # The centres, less the origin, scaled to a norm of at most 1.
     cdef float* halves  # h(c), less its share of the error.
@@ -80,6 +86,7 @@ cdef class FilteredSearch(Search):
         cdef Py_ssize_t d = rows.table.d
         self.error = product_error(d + 8)
         self.origin = self.space.full(d, 0)
+        self.narrow_origin = <float*>self.space.empty(d, sizeof(float))
         self.narrow = <float*>self.space.empty(k * d, sizeof(float))
         self.halves = <float*>self.space.empty(k, sizeof(float))
         self.slacks = <float*>self.space.empty(k, sizeof(float))
@@ -91,16 +98,21 @@ cdef class FilteredSearch(Search):
         cdef double* squared_norms = self.scratch
         cdef float* narrow = self.narrow
         cdef double largest = 0, share = 1.0 / k, scale, half
+        cdef int exponent
         self.centres = centres
         for c in range(d):
             origin[c] = 0
         for j in range(k):
             for c in range(d):
                 origin[c] += share * centres[j * d + c]
+        for c in range(d if self.table.storage == DENSE_32 else 0):
+            self.narrow_origin[c] = <float>min(max(origin[c], -FLT_MAX), FLT_MAX)
+            origin[c] = self.narrow_origin[c]
         for j in range(k):
             squared_norms[j] = dense_sum(centres + j * d, origin, NULL, d, True)
             largest = max(largest, squared_norms[j])
-        self.scale = scale = 1 / sqrt(largest) if largest > 1e-290 else 1
+        frexp(sqrt(largest) if 1e-290 < largest < INFINITY else 1, &exponent)
+        self.scale = scale = ldexp(1, -exponent)
         for j in range(k):
             for c in range(d):
                 narrow[j * d + c] = <float>((centres[j * d + c] - origin[c]) * scale)
@@ -121,7 +133,14 @@ cdef class FilteredSearch(Search):
         cdef float error = self.error, floor = UNDERFLOW, lower
         cdef double unit = sqrt(2.0) / self.scale
 
-        pack_panel(&self.table, indices, count, self.origin, self.scale, panel)
+        if self.table.storage == DENSE_32 and 1e-30 < self.scale < 1e30:
+            # This too rounds only once, and is twice as quick.
+            pack_values(
+                <const float*>self.table.values, d, indices, count, self.narrow_origin,
+                <float>self.scale, panel,
+            )
+        else:
+            pack_panel(&self.table, indices, count, self.origin, self.scale, panel)
         half_squared_norms(panel, d, halves)
         for i in range(PANEL_WIDTH):
             ranking.least[i] = ranking.second[i] = INFINITY

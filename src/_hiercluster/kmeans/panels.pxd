@@ -4,6 +4,10 @@ from _hiercluster.compiler cimport prefetch
 from _hiercluster.kmeans.rows cimport DENSE_32, Table, real
 from _hiercluster.metrics.products cimport PANEL_WIDTH
 
+ctypedef fused Frame:  # The precision in which rows are shifted and scaled.
+    float
+    double
+
 
 cdef inline void deal_by_four(
     const float* values, Py_ssize_t n_groups, float* out, Py_ssize_t stride
@@ -18,7 +22,7 @@ cdef inline void deal_by_four(
 
 
 cdef inline void pack_in_strips(
-    const real** rows, Py_ssize_t d, const double* origin, double scale, float* panel,
+    const real** rows, Py_ssize_t d, const Frame* origin, Frame scale, float* panel,
     Py_ssize_t width,
 ) noexcept nogil:
     """`width` is 1, 4 or 16 columns, and at most d. The last strip may overlap the one before."""
@@ -53,7 +57,7 @@ cdef inline void pack_in_strips(
 
 cdef inline void pack_values(
     const real* values, Py_ssize_t d, const Py_ssize_t* indices, Py_ssize_t count,
-    const double* origin, double scale, float* panel,
+    const Frame* origin, Frame scale, float* panel,
 ) noexcept nogil:
     cdef const real* rows[PANEL_WIDTH]
     cdef Py_ssize_t j
