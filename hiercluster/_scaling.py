@@ -44,7 +44,13 @@ def fit_scaling(scale: object, X: Any) -> Scaling:
         return Scaling(kind)
     _require_dense(X, kind)
     low: Floats = np.fmin.reduce(X, axis=0).astype(np.float64)
-    extent = np.fmax.reduce(X, axis=0) - low
+    high = np.fmax.reduce(X, axis=0)
+    with np.errstate(over="ignore"):
+        extent = high - low
+    if (overflows := np.isinf(extent) & np.isfinite(low) & np.isfinite(high)).any():
+        raise ValueError(
+            f"The range of X's column {overflows.argmax()} is too large: it overflows. Rescale it."
+        )
     low, extent = np.nan_to_num(low), np.where(extent > 0, extent, 1.0)
     if kind == "minmax":
         return Scaling(kind, low, extent)

@@ -69,7 +69,7 @@ def refuse_masked(data: object, name: str) -> None:
         raise ValueError(f"{name} has a masked (missing) value at {place}. Fill or drop it.")
 
 
-def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> NDArray[Any]:
+def as_real_array(data: Any, name: str = "X", *, text_remedy: str = "") -> NDArray[Any]:
     """Return an array of any shape, stride and real dtype, uncopied where it can be.
 
     Masked cells, text and complex numbers are refused. None and pandas' NA become NaN.
@@ -80,7 +80,8 @@ def as_real_array(data: object, name: str = "X", *, text_remedy: str = "") -> ND
         raise TypeError(f"{name} is sparse, and dense data is needed here. Use {name}.toarray().")
     refuse_masked(data, name)
     try:
-        array = np.asarray(data)
+        # NumPy alone takes twenty times as long to find its way into a small frame.
+        array = np.asarray(data.to_numpy() if _is_frame(data) else data)
     except ValueError as error:
         raise ValueError(_describe_ragged(data, name) or f"{name}: {error}") from None
     if array.dtype.kind in "fiub":
@@ -205,6 +206,10 @@ def _place(axis: str, index: int, names: Any) -> str:
         return f"{axis} {index}"
     name = names[index]
     return f"{axis} {index} ({name.item() if isinstance(name, np.generic) else name!r})"
+
+
+def _is_frame(data: object) -> bool:
+    return hasattr(data, "columns") and hasattr(data, "to_numpy")
 
 
 def _is_numbering(axis: Any) -> bool:

@@ -26,7 +26,7 @@ _SPLIT_STEPS = 6
 _MOST_FAILURES = 2
 _MOST_ROUNDS = 20
 _PAIRS_AT_ONCE = 1 << 18
-_COLUMNS_AT_ONCE = 4096  # `cdist` copies what it is given.
+_COLUMNS_AT_ONCE = 4096  # `cdist` may copy what it is given.
 _SAMPLE = 512  # Rows enough to judge a split by.
 
 

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from hiercluster._kmeans.distributed import DaskData
 
 _CONTAINERS = ("default", "pandas", "polars")
+Request = bool | str | None
 
 
 class CentreModel(Clusterer):
@@ -50,6 +51,7 @@ class CentreModel(Clusterer):
     labels_: Any
     inertia_: float
     distortion_: float
+    _metadata_request: Any
 
     def fit(self, X: Any, y: object = None, sample_weight: Any = None) -> Self:
         raise NotImplementedError
@@ -101,6 +103,31 @@ class CentreModel(Clusterer):
             self._sklearn_output_config = {
                 "transform": require_choice(transform, _CONTAINERS, "output")
             }
+        return self
+
+    def set_fit_request(self, *, sample_weight: Request) -> Self:
+        """For scikit-learn's metadata routing: whether `fit` takes weights, or by what name."""
+        return self._request("fit", sample_weight)
+
+    def set_score_request(self, *, sample_weight: Request) -> Self:
+        """As `set_fit_request`, for `score`."""
+        return self._request("score", sample_weight)
+
+    def get_metadata_routing(self) -> Any:
+        """Return the requests for weights, as scikit-learn's `MetadataRequest`."""
+        from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
+
+        if hasattr(self, "_metadata_request"):  # scikit-learn's `clone` copies this attribute.
+            return get_routing_for_object(self._metadata_request)
+        requests = MetadataRequest(owner=type(self).__name__)
+        for method in (requests.fit, requests.score):
+            method.add_request(param="sample_weight", alias=None)
+        return requests
+
+    def _request(self, method: str, sample_weight: Request) -> Self:
+        requests = self.get_metadata_routing()
+        getattr(requests, method).add_request(param="sample_weight", alias=sample_weight)
+        self._metadata_request = requests
         return self
 
     def __sklearn_tags__(self) -> Any:

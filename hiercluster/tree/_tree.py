@@ -18,9 +18,8 @@ from hiercluster.hierarchy._merges import as_merges, linkage_matrix, require_sam
 from hiercluster.tree._dynamic import SCATTER_SHARES, describes, dynamic_cut
 from hiercluster.tree._newick import newick
 
-Reading = tuple[
-    Any, Any, dict[str, Any]
-]  # The data, metric and keywords that `linkage` would take.
+# The data, metric and keywords that `linkage` would take.
+Reading = tuple[Any, Any, dict[str, Any]]
 
 
 class Tree:

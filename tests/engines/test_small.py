@@ -1,6 +1,8 @@
 """The short cut for small trees changes no bit, and leaves alone whatever needs care."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from datasets import SHAPES, uniform
 from numpy.testing import assert_array_equal
@@ -27,12 +29,17 @@ X = uniform(6, 3)
 Y = pdist(X)
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame(X), pl.DataFrame(X, orient="row")])
+def test_small_frames_take_the_short_cut(frame):
+    assert_array_equal(small_tree(frame, "ward", "euclidean"), hc.ward(X.tolist()), strict=True)
+
+
 @pytest.mark.parametrize(
     "data",
     [
         *(X[:1], X[:3], X[:, :0], X[None], X * 1e200, X * 1e-200, X * [1, np.nan, 1], X + 0j),
         *(Y[:0], Y[:-1], -Y, Y * 1e200, Y * 1e-200, Y + np.inf, np.ma.masked_less(Y, 0.5)),
-        np.array(1.0),
+        *(np.array(1.0), pd.DataFrame(X).assign(name="a")),
     ],
 )
 def test_arrays_that_need_care_are_left_to_the_general_path(data):

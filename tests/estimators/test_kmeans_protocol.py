@@ -10,6 +10,7 @@ from children import run_python
 from datasets import blobs
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
@@ -42,6 +43,19 @@ def test_scikit_learns_checks(Model):
         checks.check_global_output_transform_pandas,
     ):
         check(Model.__name__, Model())
+
+
+def test_metadata_routing(Model):
+    X, weights = blobs(200, 6), np.arange(200) % 4
+    plain = Model(3, random_state=0).fit(X, sample_weight=weights)
+    with config_context(enable_metadata_routing=True):
+        unasked = make_pipeline(Model(3, random_state=0))
+        assert unasked.fit(X).score(X) == unasked[0].score(X)
+        with pytest.raises(ValueError, match="not explicitly set as requested"):
+            unasked.fit(X, sample_weight=weights)
+        model = Model(3, random_state=0).set_fit_request(sample_weight="w")
+        asked = clone(make_pipeline(model.set_score_request(sample_weight=True)))
+        assert asked.fit(X, w=weights).score(X, sample_weight=weights) == -plain.inertia_
 
 
 def test_pipeline_search_and_pickle(Model):

@@ -56,3 +56,10 @@ def test_refusals():
         fit_scaling("standardize", blobs(5, 2))
     with pytest.raises(ValueError, match="sparse rows dense"):
         fit_scaling("standard", sparse.eye_array(3, format="csr"))
+
+
+@pytest.mark.parametrize("scale", ["standard", "minmax", "robust"])
+@pytest.mark.filterwarnings("error")
+def test_a_range_that_overflows_is_refused(scale):
+    with pytest.raises(ValueError, match="column 1 is too large"):
+        fit_scaling(scale, np.array([[0, -1.7e308], [1, 1.7e308]]))

@@ -26,6 +26,8 @@ cdef double LEAST_MAGNITUDE = 1e-100, GREATEST_MAGNITUDE = 1e100
 cdef object as_floats(array, Floats* floats):
     """Describe a real vector or table, and return it or a copy. Anything else gets `ndim` 0."""
     floats.ndim = 0
+    if type(array) is not ndarray and is_small_frame(array):
+        array = array.to_numpy()
     if type(array) is not ndarray:
         return None
     dtype = array.dtype
@@ -36,6 +38,11 @@ cdef object as_floats(array, Floats* floats):
     array = array.astype(FLOAT64, "C")
     describe(array, floats)
     return array
+
+
+cdef bint is_small_frame(table) except -1:
+    shape = getattr(table, "shape", ()) if hasattr(table, "to_numpy") else ()
+    return len(shape) == 2 and shape[0] * shape[1] <= MOST_COPIED_CELLS
 
 
 cdef int describe(array, Floats* floats) except -1:
