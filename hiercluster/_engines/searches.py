@@ -19,7 +19,7 @@ from hiercluster.distance._prepared import Prepared
 _LEAST_INDEXED_ROWS = 500
 _MOST_INDEXED_ROWS = 2**31 - 1
 _LEAST_ROWS_PER_AXIS = 150
-_LEAST_SCREENED_COLUMNS = 10
+_LEAST_SCREENED_COLUMNS = 5
 
 
 class PointIndex(NamedTuple):

@@ -26,7 +26,7 @@ Indices = NDArray[np.intp]
 _TIES_PER_COORDINATE = 6
 _LEAST_SAFE_SQUARE = 1e-280
 _CACHED_PANEL_BYTES = 12e6
-_LEAST_SCREENED_WORK = 24_000  # Rows times columns.
+_LEAST_SCREENED_WORK = 12_000  # Rows times columns.
 # Up to so many points, or more with costly pairs, the whole matrix beats rows and the screen.
 _MOST_MATRIX_ROWS = 600
 _MOST_COSTLY_MATRIX_ROWS = 1000

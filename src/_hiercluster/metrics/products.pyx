@@ -6,7 +6,8 @@ from _hiercluster.compiler cimport VECTOR_BYTES, VECTOR_REGISTERS
 cdef enum:
     LANES = VECTOR_BYTES  # Four vectors.
     # The sums fill three quarters of the registers, which leaves one for each row and the columns.
-    TALLEST = VECTOR_REGISTERS * 3 // 16
+    # SSE2 cannot fuse, and needs one more for each product.
+    TALLEST = VECTOR_REGISTERS * 3 // 16 - (VECTOR_BYTES * VECTOR_REGISTERS == 256)
 
 
 cdef inline void tile(
