@@ -76,7 +76,7 @@ def _as_if_large(d, is_indexed, scanned_values=0):
             points_per_search=lambda *_, **__: 0,
             _LEAST_SCREENED_COLUMNS=1,
         ),
-        mock.patch.multiple(single, _LEAST_SCREENED_WORK=0, fits_matrix=lambda n: False),
+        mock.patch.multiple(single, _LEAST_SCREENED_WORK=0, _suits_matrix=lambda *_: False),
         mock.patch.object(geometric, "_MOST_SCANNED_VALUES", scanned_values),
         mock.patch.object(components, "_LEAST_SCREENED_ROWS", 32),
     ):

@@ -23,6 +23,7 @@ _BOOKKEEPING_PER_POINT = 400
 _DEAR_COST = 24
 _SMALL_MATRIX_POINTS = 5000
 _CACHED_VALUES = 6000
+_MOST_ROW_WORK = 2e6  # Ctrl-C must wait for a band of the matrix's rows.
 _FEW_POINTS = 256  # Their wide rows are shared among threads only by `condensed`.
 
 
@@ -57,7 +58,7 @@ def _safe_scale(largest: float, method: Method) -> float:
 def is_worth_storing(prepared: Prepared, method: Method, crew: Crew) -> bool:
     """Whether to compute all distances first, which reads the points far fewer times."""
     points, n = prepared.points, prepared.n
-    if n > _FEW_POINTS and prepared.metric is not None and fits_matrix(n):
+    if n > _FEW_POINTS and prepared.metric is not None and fits_matrix(points):
         return False
     dear_cost = _DEAR_COST if n <= _SMALL_MATRIX_POINTS else 5 * _DEAR_COST
     # The heap's algorithm reads most rows twice.
@@ -67,13 +68,18 @@ def is_worth_storing(prepared: Prepared, method: Method, crew: Crew) -> bool:
     return _memory.fits(4 * n * n + _bytes_needed(points, n, _ample_rows(n), crew))
 
 
-def fits_matrix(n: int) -> bool:
-    return n <= MOST_POINTS and _memory.fits(8 * (n + 16) * (n + 64))
+def fits_matrix(points: Points) -> bool:
+    n = points.n
+    return (
+        n <= MOST_POINTS
+        and n * points.cost <= _MOST_ROW_WORK
+        and _memory.fits(8 * (n + 16) * (n + 64) + points.panel_bytes(n))
+    )
 
 
 def merge_by_rows(points: Points, method: Method, crew: Crew) -> Merges:
     n = points.n
-    if fits_matrix(n):
+    if fits_matrix(points):
         return merges_in(matrix_of_points(points, method.code, crew))
     n_rows = _ample_rows(n)
     if not _memory.fits(_bytes_needed(points, n, n_rows, crew)):

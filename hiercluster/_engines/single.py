@@ -14,7 +14,7 @@ from _hiercluster.spanning.shortlists import BYTES_PER_POINT
 from _hiercluster.spanning.walk import walk_graph
 from hiercluster import _memory
 from hiercluster._engines.methods import EXACT_TIES_UP_TO, METHODS
-from hiercluster._engines.rows import fits_matrix, merge_measured
+from hiercluster._engines.rows import fits_matrix, is_worth_storing, merge_measured
 from hiercluster._engines.searches import PointIndex, index_points, product_screen
 from hiercluster._threads import Crew
 from hiercluster._validation import Floats
@@ -45,7 +45,7 @@ def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False
     """If `oriented`, a row's first child is the one reached first, as in scikit-learn."""
     index = index_points(prepared, crew)
     Z = None if index is None else by_boruvka(index, crew, oriented)
-    if Z is None and _suits_matrix(prepared):
+    if Z is None and _suits_matrix(prepared, crew):
         pairs, heights = merge_measured(prepared, METHODS["single"], crew)
         Z = linkage_matrix(pairs, heights, True, oriented=oriented)
     if Z is not None:
@@ -57,10 +57,12 @@ def single_from_points(prepared: Prepared, crew: Crew, *, oriented: bool = False
     return from_walk(order, heights, oriented)
 
 
-def _suits_matrix(prepared: Prepared) -> bool:
+def _suits_matrix(prepared: Prepared, crew: Crew) -> bool:
     """A function is called for each pair once, which only Prim's algorithm does."""
     most = _MOST_COSTLY_MATRIX_ROWS if prepared.points.cost >= _COSTLY_PAIR else _MOST_MATRIX_ROWS
-    return prepared.metric is not None and prepared.n <= most and fits_matrix(prepared.n)
+    if prepared.metric is None or prepared.n > most:
+        return False
+    return fits_matrix(prepared.points) or is_worth_storing(prepared, METHODS["single"], crew)
 
 
 def choose_prim(prepared: Prepared, crew: Crew) -> PointPrim:

@@ -1,6 +1,7 @@
 """A linkage matrix from checked distances or observations."""
 
 import contextlib
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +81,7 @@ def _merge_points(prepared: Prepared, method_name: str, crew: Crew) -> Merges:
         metric in method.centroid_metrics + method.bounded_metrics
         and (X := prepared.data) is not None
     ):
-        probes = lambda: probe(X, metric, crew), lambda: unresolved_share(X, metric)
+        probes = partial(probe, X, metric, crew), partial(unresolved_share, X, metric)
         space = choose_space(method_name, metric, len(X), X.shape[1], *probes)
         if space != "rows":
             merge = merge_in_kd_tree if space == "kd" else merge_by_filter

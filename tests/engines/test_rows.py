@@ -36,6 +36,13 @@ def test_distances_give_scipys_bits(most_in_a_matrix, shape, method, monkeypatch
         assert_array_equal(hc.linkage(squareform(y), method, "precomputed"), expected)
 
 
+@pytest.mark.parametrize("make", [blobs, ratings])
+def test_single_linkage_of_stored_pairs_with_no_room_for_a_matrix(make, monkeypatch):
+    monkeypatch.setattr(rows, "MOST_POINTS", 0)
+    X = make(400, 70)
+    assert_array_equal(hc.linkage(X), scipy_linkage(X))
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_distances_that_obey_no_geometry(method):
     rng = np.random.default_rng(0)
@@ -100,6 +107,11 @@ def test_the_budget_is_kept_and_changes_nothing():
         Z, peak = peak_of(lambda: hc.linkage(X, "average", "cityblock"))
     assert peak < budget
     assert_array_equal(Z, hc.linkage(X, "average", "cityblock"))
+
+
+def test_the_matrix_counts_its_copy_of_wide_rows():
+    with hc.options(memory=3e6), pytest.raises(MemoryError, match="would fit"):
+        hc.linkage(uniform(300, 3000), "average")
 
 
 def test_a_memory_map_is_read_in_place(tmp_path):

@@ -18,7 +18,7 @@ cdef Crew ALONE = Crew(1, None, None)
 
 cdef enum:
     THIN = 12  # Rows on the shorter side.
-    MOST_PAIRS = 2_000_000  # A larger result must be checked against the free memory.
+    MOST_DOUBLES = 2_000_000  # A larger array must be checked against the free memory.
 
 
 def small_pdist(X, str formula, start_crew):
@@ -40,7 +40,7 @@ def small_pdist(X, str formula, start_crew):
 def small_cdist(XA, XB, str formula, start_crew):
     cdef Floats a, b
     XA, XB = as_floats(XA, &a), as_floats(XB, &b)
-    if not (a.ndim == b.ndim == 2 and a.d == b.d and <double>a.n * b.n <= MOST_PAIRS):
+    if not (a.ndim == b.ndim == 2 and a.d == b.d and <double>a.n * b.n <= MOST_DOUBLES):
         return None
     if a.n <= b.n and (a.n <= THIN or is_thin_square(&b)):
         return thin_matrix(&a, &b, formula, RECTANGLE, empty((a.n, b.n)), start_crew)
@@ -60,6 +60,8 @@ cdef thin_matrix(
     const Floats* few, const Floats* many, str formula, Layout layout, out, start_crew
 ):
     cdef double* cells = <double*>address_of(out)
+    if few.is_float32 and few.n * few.d > MOST_DOUBLES:  # They are copied as float64.
+        return None
     if is_small_job((few.n + 3.0) * many.n, few.d):
         return out if fill_thin(few, many, formula, layout, cells, ALONE) else None
     with start_crew() as crew:
