@@ -18,6 +18,7 @@ from hiercluster.distance._groups import Indices
 Vector = NDArray[np.float64]
 
 _BLOCK_CELLS = 1 << 17
+_ROW_SHARE = 2.0**-40  # It changes no digit, and no sum can overflow.
 _TIED = 1 + 1e-12  # Sums of the same distances, taken in another order, differ by less.
 
 
@@ -107,15 +108,16 @@ def medoids(points: Points, labels: Indices, crew: Crew) -> Indices:
 
 
 def _sums_and_counts(rows: Any, labels: Indices, k: int) -> NDArray[np.float64]:
-    ones, counts = np.ones(len(labels)), np.bincount(labels, minlength=k)[:, None]
+    shares = np.full(len(labels), _ROW_SHARE)
+    counts = np.bincount(labels, shares, k)[:, None]
     _memory.require(lambda clusters: 32 * clusters * rows.shape[1], k, "Averaging", "clusters")
-    sums = cluster_sums(rows, labels, k, ones)
+    sums = cluster_sums(rows, labels, k, shares)
     if is_sparse(sums):
         sums = sums.toarray()
     elif np.isnan(sums).any():
         present = ~np.isnan(rows)
-        sums = cluster_sums(np.where(present, rows, 0), labels, k, ones)
-        counts = cluster_sums(present, labels, k, ones)
+        sums = cluster_sums(np.where(present, rows, 0), labels, k, shares)
+        counts = cluster_sums(present, labels, k, shares)
     return np.stack(np.broadcast_arrays(sums, counts))
 
 
