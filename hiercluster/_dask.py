@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hiercluster._options import options
-from hiercluster._validation import require_table
+from hiercluster._validation import aligned, require_table
 from hiercluster.distance._metrics import canonical_name
 
 # Left to themselves, these metrics would estimate a different parameter from each block.
@@ -71,6 +71,14 @@ def task(function: Callable[..., Any], *arguments: Any) -> Any:
     return dask.delayed(_on_one_thread)(function, *arguments)
 
 
+def compute(*delayed: Any) -> tuple[Any, ...]:
+    """Bring results here, fit for the kernels."""
+    import dask
+
+    results: tuple[Any, ...] = aligned(dask.compute(*delayed))
+    return results
+
+
 def require_blockwise_metric(metric: Any, keywords: dict[str, Any]) -> None:
     if metric == "precomputed":
         raise ValueError("metric='precomputed' needs distances in memory, not in a Dask array.")
@@ -95,4 +103,4 @@ def rows_numbered(numbers: Any) -> Iterator[None]:
 
 def _on_one_thread(function: Callable[..., Any], *arguments: Any) -> Any:
     with options(threads=1, progress=False):
-        return function(*arguments)
+        return function(*aligned(arguments))

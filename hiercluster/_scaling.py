@@ -8,6 +8,7 @@ import numpy as np
 from hiercluster._validation import Floats, is_sparse, require_choice
 
 SCALES = ("standard", "minmax", "robust", "unit")
+_LARGEST = 1e300
 
 
 class Scaling(NamedTuple):
@@ -44,13 +45,14 @@ def fit_scaling(scale: object, X: Any) -> Scaling:
         return Scaling(kind)
     _require_dense(X, kind)
     low: Floats = np.fmin.reduce(X, axis=0).astype(np.float64)
-    high = np.fmax.reduce(X, axis=0)
-    with np.errstate(over="ignore"):
-        extent = high - low
-    if (overflows := np.isinf(extent) & np.isfinite(low) & np.isfinite(high)).any():
+    high = np.fmax.reduce(X, axis=0).astype(np.float64)
+    largest = np.fmax(high, -low)
+    if (is_huge := (largest > _LARGEST) & (largest < np.inf)).any():
         raise ValueError(
-            f"The range of X's column {overflows.argmax()} is too large: it overflows. Rescale it."
+            f"X has too large a value in column {is_huge.argmax()}: magnitudes above {_LARGEST:g} "
+            "would overflow. Rescale it."
         )
+    extent = high - low
     low, extent = np.nan_to_num(low), np.where(extent > 0, extent, 1.0)
     if kind == "minmax":
         return Scaling(kind, low, extent)

@@ -103,6 +103,18 @@ def as_floats(array: NDArray[Any], *, keep_float32: bool = False) -> Floats:
     return floats if floats.flags.aligned else floats.copy()
 
 
+def aligned(value: Any) -> Any:
+    """An array, or nested lists and tuples with arrays, on addresses that kernels may read.
+
+    Unpickled arrays, such as those that Dask sends, can start anywhere in a message.
+    """
+    if isinstance(value, np.ndarray):
+        return value if value.flags.aligned else value.copy()
+    if isinstance(value, (list, tuple)):
+        return getattr(value, "_make", type(value))(map(aligned, value))
+    return value
+
+
 def as_observations(
     X: object,
     name: str = "X",

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hiercluster import _memory
-from hiercluster._dask import is_dask_array, row_blocks, task, with_known_shape
+from hiercluster._dask import compute, is_dask_array, row_blocks, task, with_known_shape
 from hiercluster._kmeans import blocks
 from hiercluster._kmeans.inputs import Centres, Geometry, refuse_non_finite, require_usable_spread
 from hiercluster._kmeans.lloyd import Solution, as_reported, farthest
@@ -53,14 +53,14 @@ class DaskData:
 
     def each(self, function: Callable[..., Any], *arguments: Any) -> tuple[Any, ...]:
         """`function(block, *arguments)` for each block."""
-        return tuple(dask.compute(*(task(function, part, *arguments) for part in self.parts)))
+        return compute(*(task(function, part, *arguments) for part in self.parts))
 
     def groups(self, function: Callable[..., blocks.Groups], *arguments: Any) -> blocks.Groups:
         return _merge([task(function, part, *arguments) for part in self.parts])
 
     def random_points(self, count: int, random: Any) -> Centres:
         drawn = [task(blocks.points_of, part) for part in self._draw(count, random)]
-        return np.concatenate([np.empty((0, self.d)), *dask.compute(*drawn)])
+        return np.concatenate([np.empty((0, self.d)), *compute(*drawn)])
 
     def summary(self, size: int, k: int, random: Any) -> LocalData:
         """Weighted means that stand in for the rows. A few per centre do, whatever the `size`."""
@@ -70,7 +70,7 @@ class DaskData:
             return task(blocks.condense, size, int(random.randint(2**31)), *parts)
 
         summaries = _reduce(condense, [condense(part) for part in self.parts])
-        points, weights = blocks.concatenate(*dask.compute(*summaries))
+        points, weights = blocks.concatenate(*compute(*summaries))
         if self.geometry.spherical:
             points[~points.any(axis=1), 0] = 1  # Opposite rows leave no direction.
         return stand_in(points, weights, self.geometry.spherical, self.crew)
@@ -179,21 +179,21 @@ def fit_dask_scaling(scale: object, X: Any) -> Scaling:
         width = max(max(X.chunks[0]) * X.shape[1] // max(X.shape[0], 1), 1)
         strips = X.rechunk((-1, width)).to_delayed().ravel()
         _, offsets, spreads = zip(
-            *dask.compute(*(task(fit_scaling, scale, s) for s in strips)), strict=True
+            *compute(*(task(fit_scaling, scale, s) for s in strips)), strict=True
         )
         return Scaling("robust", np.concatenate(offsets), np.concatenate(spreads))
-    limits = fit_scaling("minmax", np.array(dask.compute(X.min(axis=0), X.max(axis=0))))
+    limits = fit_scaling("minmax", np.array(compute(X.min(axis=0), X.max(axis=0))))
     if scale == "minmax":
         return limits
     shares = (X - limits.offset) / limits.spread
-    mean, deviation = dask.compute(shares.mean(axis=0), shares.std(axis=0))
+    mean, deviation = compute(shares.mean(axis=0), shares.std(axis=0))
     spread = np.where(deviation > 0, deviation * limits.spread, 1)
     return Scaling("standard", limits.undo(np.nan_to_num(mean)), spread)
 
 
 def _merge(groups: list[Any]) -> blocks.Groups:
     merge = functools.partial(task, blocks.merge_groups)
-    return blocks.merge_groups(*dask.compute(*_reduce(merge, groups)))
+    return blocks.merge_groups(*compute(*_reduce(merge, groups)))
 
 
 def _reduce(combine: Callable[..., Any], parts: list[Any]) -> list[Any]:

@@ -13,7 +13,7 @@ from _hiercluster.linkage.labelling import linkage_matrix
 from hiercluster import _memory
 from hiercluster._kmeans.inputs import Labels, require_usable_spread
 from hiercluster._threads import start_crew
-from hiercluster._validation import Names
+from hiercluster._validation import Names, aligned
 
 MAX_ITER = 100
 Doubles = NDArray[np.float64]
@@ -40,7 +40,7 @@ class Planes(NamedTuple):
         if table.shape[1] != self.normals.shape[1]:
             raise ValueError(f"X has {table.shape[1]} columns, not {self.normals.shape[1]}.")
         with start_crew() as crew:
-            return descend(Rows(table), *self, crew)  # type: ignore[no-any-return]
+            return descend(Rows(table), *aligned(self), crew)  # type: ignore[no-any-return]
 
 
 class TopDown(NamedTuple):

@@ -4,13 +4,19 @@ import itertools
 from dataclasses import dataclass
 from typing import Any
 
-import dask
 import numpy as np
 from numpy.typing import NDArray
 
 from _hiercluster.graphs.edges import label_components
 from hiercluster import _memory
-from hiercluster._dask import Blocks, require_blockwise_metric, row_blocks, rows_numbered, task
+from hiercluster._dask import (
+    Blocks,
+    compute,
+    require_blockwise_metric,
+    row_blocks,
+    rows_numbered,
+    task,
+)
 from hiercluster._engines.methods import require_euclidean
 from hiercluster._threads import start_crew
 from hiercluster._within.components import Labels, components_within
@@ -77,7 +83,7 @@ def _find_components(blocks: Blocks, job: _Job) -> Labels:
         forests.append(task(_merge_edges, edges))
     while len(forests) > 1:
         forests = [task(_merge_edges, forests[i : i + 4]) for i in range(0, len(forests), 4)]
-    labels: Labels = label_components(blocks.starts[-1], forests[0].compute())
+    labels: Labels = label_components(blocks.starts[-1], *compute(forests[0]))
     return labels
 
 
@@ -112,5 +118,5 @@ def _cut_components(blocks: Blocks, components: Labels, row_bytes: int, job: _Jo
         ]
         results.append(task(job.cut, parts, numbers, components[numbers]))
     if results:
-        leaders[rows] = np.concatenate(dask.compute(*results))
+        leaders[rows] = np.concatenate(compute(*results))
     return leaders

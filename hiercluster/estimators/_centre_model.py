@@ -206,9 +206,8 @@ class CentreModel(Clusterer):
 
     def _working_centres(self) -> Centres:
         """Unless they were scaled, the user may have replaced them."""
-        if self._scaled_centres is not None:
-            return self._scaled_centres
-        centres = np.ascontiguousarray(self.cluster_centers_, dtype=np.float64)
+        given = self.cluster_centers_ if self._scaled_centres is None else self._scaled_centres
+        centres: Centres = np.require(given, np.float64, ["C", "A", "E"])
         if centres.shape[1:] != (self.n_features_in_,) or len(centres) == 0:
             raise ValueError(
                 f"cluster_centers_ needs {self.n_features_in_} columns and at least one row, but "

@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import hiercluster as hc
 from hiercluster import KMeans, MiniBatchKMeans
+from hiercluster._dask import compute, task
 from hiercluster._kmeans.distributed import DaskData
 from hiercluster._kmeans.distributed_top_down import split_dask_top_down
 from hiercluster._kmeans.inputs import Geometry
@@ -131,6 +132,35 @@ def test_errors_name_the_row_in_the_whole_array():
             call()
     with pytest.raises(ValueError, match=r"negative weight .* row 1000"):
         KMeans(2).fit(da.from_array(X, CHUNKS), sample_weight=999 - da.arange(1200))
+
+
+def misaligned_copy(value):
+    """What unpickling makes of buffers that start anywhere in a message."""
+    buffers = []
+    header = pickle.dumps(value, 5, buffer_callback=buffers.append)
+    return pickle.loads(header, buffers=[memoryview(b"0" + bytes(b))[1:] for b in buffers])
+
+
+def test_tasks_and_their_results_are_aligned():
+    def send_back(planes):
+        assert planes[0].normals.flags.aligned
+        return misaligned_copy(planes)
+
+    planes = misaligned_copy([split_top_down(blobs(50, 3), 4, 0).planes])
+    assert not planes[0].normals.flags.aligned
+    (returned,) = compute(task(send_back, planes))[0]
+    assert returned.normals.flags.aligned
+    assert_array_equal(returned.normals, planes[0].normals)
+
+
+@pytest.mark.parametrize("scale", [None, "standard"])
+@pytest.mark.parametrize(
+    "Model", [KMeans, MiniBatchKMeans, hc.DivisiveClustering, hc.AgglomerativeClustering]
+)
+def test_a_model_that_arrives_misaligned_predicts(Model, scale):
+    X = blobs(200, 3)
+    model = Model(4, scale=scale).fit(X)
+    assert_array_equal(misaligned_copy(model).predict(X), model.predict(X))
 
 
 def test_a_cluster_gives_the_same_fit_though_a_worker_is_killed(monkeypatch):

@@ -61,5 +61,5 @@ def test_refusals():
 @pytest.mark.parametrize("scale", ["standard", "minmax", "robust"])
 @pytest.mark.filterwarnings("error")
 def test_a_range_that_overflows_is_refused(scale):
-    with pytest.raises(ValueError, match="column 1 is too large"):
+    with pytest.raises(ValueError, match="too large a value in column 1"):
         fit_scaling(scale, np.array([[0, -1.7e308], [1, 1.7e308]]))

@@ -314,6 +314,6 @@ def test_pickles_name_only_classes_that_must_not_move():
 
 
 def test_centres_of_rows_whose_sum_overflows():
-    X = np.array([[1.5e308], [1.7e308], [1.0], [3.0]])
-    model = hc.AgglomerativeClustering(2, scale="standard").fit(X)
-    assert_allclose(np.sort(model.cluster_centers_[:, 0]), [2, 1.6e308], rtol=1e-15)
+    X = np.array([[1.5e308], [1.7e308], [-1.0], [-3.0]])
+    model = hc.AgglomerativeClustering(2, scale="unit").fit(X)
+    assert_allclose(np.sort(model.cluster_centers_[:, 0]), [-2, 1.6e308], rtol=1e-15)

@@ -32,9 +32,9 @@ cdef class Rows:
             self.row_length = table.d
             return
 
-        values = np.ascontiguousarray(data.data, np.float64)
-        columns = np.ascontiguousarray(data.indices, np.int32)
-        starts = np.ascontiguousarray(data.indptr, np.intp)
+        values = np.require(data.data, np.float64, "CA")
+        columns = np.require(data.indices, np.int32, "CA")
+        starts = np.require(data.indptr, np.intp, "CA")
         squared_norms = np.empty(table.n)
         self.arrays = [values, columns, starts, squared_norms]
         table.storage = SPARSE
