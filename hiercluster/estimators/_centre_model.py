@@ -183,17 +183,20 @@ class CentreModel(Clusterer):
         self, data: "LocalData | DaskData", centres: Centres, *, continued: bool = False
     ) -> None:
         """If `continued`, the centres stand for earlier rows too."""
-        self._geometry = geometry = data.geometry
-        self._scaled_centres = None if geometry.scaling.kind is None else centres
+        geometry = data.geometry
         if geometry.scaling.kind == "unit":
             # The rows' lengths are lost in the centres, so the user's rows are averaged apart.
             means, weights = data.user_means(centres)
+            if not np.isfinite(means).all():
+                raise ValueError("X's values are too large: their sums overflow. Rescale them.")
             earlier = self.cluster_centers_ if continued else centres
             self._averaged: Any = weights + (self._averaged if continued else 0)
             shares = weights / np.where(weights > 0, self._averaged, 1)
             reported: Floats = earlier * (1 - shares[:, None]) + means * shares[:, None]
         else:
             reported = geometry.scaling.undo(centres)
+        self._geometry = geometry
+        self._scaled_centres = None if geometry.scaling.kind is None else centres
         self.cluster_centers_ = reported.astype(data.dtype, copy=False)
 
     def _set_inertia(self, squared_error: float, weight: float) -> None:

@@ -45,6 +45,11 @@ def test_scikit_learns_checks(Model):
         check(Model.__name__, Model())
 
 
+def test_unit_rows_whose_mean_overflows_are_refused(Model):
+    with pytest.raises(ValueError, match="too large"):
+        Model(1, scale="unit").fit([[1.7e308], [-1.7e308]])
+
+
 def test_metadata_routing(Model):
     X, weights = blobs(200, 6), np.arange(200) % 4
     plain = Model(3, random_state=0).fit(X, sample_weight=weights)
