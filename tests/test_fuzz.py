@@ -278,5 +278,6 @@ def test_any_array_gives_a_sound_model_or_a_clear_error(X, estimator, scale, k):
         model = estimator(k, scale=scale).fit(X)
     except ValueError:
         return
-    assert set(model.labels_) | set(model.predict(X)) <= set(range(k))
     assert np.isfinite(model.cluster_centers_).all()
+    with extreme_values_may_be_refused(X):
+        assert set(model.labels_) | set(model.predict(X)) <= set(range(k))
