@@ -61,4 +61,7 @@ cdef Space space_of_observations(X, const Floats* floats, Method method, str for
             return None
         return matrix_of_distances(condensed, n, method, ALONE)
     cdef Points points = ordinary_points(X, floats, formula)
-    return None if points is None else matrix_of_points(points, method, ALONE)
+    try:
+        return None if points is None else matrix_of_points(points, method, ALONE)
+    except FloatingPointError:  # Another thread has changed the rows since they were checked.
+        return None
