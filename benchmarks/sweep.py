@@ -74,8 +74,11 @@ def main():
         if ratio < options.below:
             print(f"{ratio:6.2f}×  {ours * 1e3:9.3f} ms  {name}")
     for n in options.rows:
-        low, middle, high = np.percentile([cell[0] for cell in cells if cell[2] == n], [0, 50, 100])
-        print(f"n={n}: least {low:.2f}×, median {middle:.2f}×, greatest {high:.1f}×")
+        ratios = np.array([cell[0] for cell in cells if cell[2] == n])
+        print(
+            f"n={n}: least {ratios.min():.2f}×, median {np.median(ratios):.2f}×; of {len(ratios)} "
+            f"cells, {(ratios < 2).sum()} are under 2× and {(ratios < 1).sum()} lose"
+        )
 
 
 if __name__ == "__main__":

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hiercluster._validation import Floats, is_sparse, require_choice
+from _hiercluster.kmeans.rows import Rows, squared_errors
+from hiercluster._threads import start_crew
+from hiercluster._validation import Floats, as_floats, is_sparse, require_choice
 
 SCALES = ("standard", "minmax", "robust", "unit")
 _LARGEST = 1e300
@@ -76,7 +78,7 @@ def unit_rows(X: Any) -> Any:
         squares = np.add.reduceat(np.square(unit.data, dtype=np.float64), starts)
         unit.data /= np.repeat(_or_one(np.sqrt(squares)), counts)
         return unit
-    lengths = np.sqrt(np.einsum("ij,ij->i", X, X, dtype=np.float64))
+    lengths = np.sqrt(_squared_lengths(X))
     awkward = ~((lengths > 1e-30) & (lengths < 1e30))  # Gaps, zeros, overflow or underflow.
     lengths[awkward] = 1
     unit = X / lengths.astype(X.dtype)[:, None]
@@ -84,6 +86,14 @@ def unit_rows(X: Any) -> Any:
         rows = X[awkward] / _or_one(np.fmax.reduce(abs(X[awkward]), axis=1, keepdims=True))
         unit[awkward] = rows / _or_one(np.sqrt(np.nansum(rows * rows, axis=1, keepdims=True)))
     return unit
+
+
+def _squared_lengths(X: Floats) -> Floats:
+    """NumPy's `einsum` would give other last bits on Arm."""
+    rows, origin = Rows(as_floats(X, keep_float32=True)), np.zeros((1, X.shape[1]))
+    with start_crew() as crew:
+        squares: Floats = squared_errors(rows, origin, np.zeros(len(X), np.int32), crew)
+    return squares
 
 
 def _mean_and_deviation(X: Floats, low: Floats, extent: Floats) -> tuple[Floats, Floats]:

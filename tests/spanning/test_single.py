@@ -172,6 +172,7 @@ def test_the_tree_is_used_only_where_it_pays():
 def test_memory_budget():
     X = blobs(2000, 100)
     with hc.options(memory=2.5e6):
-        assert_array_equal(hc.linkage(X), linkage(X))
+        Z = hc.linkage(X)
+    assert_array_equal(Z, linkage(X))
     with hc.options(memory=1e6), pytest.raises(MemoryError, match="would fit"):
         hc.linkage(X)

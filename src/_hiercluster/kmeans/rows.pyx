@@ -32,9 +32,9 @@ cdef class Rows:
             self.row_length = table.d
             return
 
-        values = np.require(data.data, np.float64, "CA")
-        columns = np.require(data.indices, np.int32, "CA")
-        starts = np.require(data.indptr, np.intp, "CA")
+        values = np.require(data.data, np.float64, ["C", "A"])
+        columns = np.require(data.indices, np.int32, ["C", "A"])
+        starts = np.require(data.indptr, np.intp, ["C", "A"])
         squared_norms = np.empty(table.n)
         self.arrays = [values, columns, starts, squared_norms]
         table.storage = SPARSE
