@@ -9,6 +9,7 @@ import pytest
 OURS = "hiercluster"
 SECONDS_PER_ENTRY = 0.3
 SLOW_SECONDS = 1.5  # A call this long is hardly repeated: noise is small beside it.
+SLOWEST_REPEATED_SECONDS = 15
 _best_times = defaultdict(dict)
 
 
@@ -39,9 +40,9 @@ def compare(benchmark, request):
             # pytest-benchmark must be told the rounds in advance, and this call may take a minute.
             result = benchmark.pedantic(call)
             best = benchmark.stats["min"]
-            best = (
-                min(best, *timeit.repeat(call, number=1, repeat=2)) if best < SLOW_SECONDS else best
-            )
+            # The first touch of fresh memory can double a call's time.
+            repeats = 2 if best < SLOW_SECONDS else int(best < SLOWEST_REPEATED_SECONDS)
+            best = min([best, *timeit.repeat(call, number=1, repeat=repeats)])
         else:
             start = time.perf_counter()
             result = call()
