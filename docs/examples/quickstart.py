@@ -20,14 +20,20 @@ def best_time(linkage, method):
     return min(timeit.repeat(lambda: linkage(X, method), number=1, repeat=5))
 
 
+def agreement_with_scipy(method):
+    ours, theirs = hc.linkage(X, method), hierarchy.linkage(X, method)
+    if not np.array_equal(ours[:, :2], theirs[:, :2]):
+        return "no"
+    return "bit for bit" if np.array_equal(ours, theirs) else "every merge"
+
+
 hc.show_config()
 print(f"\n{len(X):,} digits of {X.shape[1]} pixels")
 print(f"{'method':10}{'same as SciPy':>14}{'SciPy':>11}{'hiercluster':>13}{'speed-up':>10}")
 for method in "single", "complete", "average", "weighted", "ward", "centroid", "median":
-    is_same = np.array_equal(hc.linkage(X, method), hierarchy.linkage(X, method))
     theirs, ours = best_time(hierarchy.linkage, method), best_time(hc.linkage, method)
     times = f"{theirs * 1e3:8.1f} ms{ours * 1e3:10.1f} ms{theirs / ours:9.1f}×"
-    print(f"{method:10}{'bit for bit' if is_same else 'no':>14}{times}")
+    print(f"{method:10}{agreement_with_scipy(method):>14}{times}")
 
 labels = hc.fcluster(hc.linkage(X, "ward"), 10, "maxclust")
 agreement = adjusted_rand_score(digits.target, labels)

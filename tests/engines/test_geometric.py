@@ -129,6 +129,12 @@ def test_in_free_order_ties_fall_validly(shape, space, method, metric, force):
     assert_always_merges_a_closest_pair(hc.linkage(X, method, metric), X, method, metric)
 
 
+@pytest.mark.parametrize("method", ["complete", "average", "ward", "centroid", "median"])
+def test_the_quickstarts_digits_give_scipys_tree(method):
+    X = load_digits().data
+    assert_same_tree(hc.linkage(X, method), scipy_linkage(X, method))
+
+
 def test_bands_of_the_heap_give_scipys_tree():
     X = blobs(5000, 2)
     assert_same_tree(hc.linkage(X, "centroid"), scipy_linkage(X, "centroid"))
