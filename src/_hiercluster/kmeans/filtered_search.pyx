@@ -134,7 +134,7 @@ cdef class FilteredSearch(Search):
         cdef double unit = sqrt(2.0) / self.scale
 
         if self.table.storage == DENSE_32 and 1e-30 < self.scale < 1e30:
-            # This too rounds only once, and is twice as quick.
+            # This too rounds only once, and spares widening.
             pack_values(
                 <const float*>self.table.values, d, indices, count, self.narrow_origin,
                 <float>self.scale, panel,

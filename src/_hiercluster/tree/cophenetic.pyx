@@ -8,6 +8,7 @@ most runs are the same for its neighbour, so each row of the result costs little
 import numpy as np
 
 from _hiercluster.crew cimport Crew
+from _hiercluster.metrics.layouts cimport condensed_place
 from _hiercluster.tree.merges cimport Merges
 
 cdef enum:
@@ -79,7 +80,7 @@ cdef int fill_rows(void* context, Py_ssize_t task, int worker) except -1 nogil:
                 run[j] = height
             node = n + row
 
-        offset = leaf * (2 * n - leaf - 1) // 2
+        offset = condensed_place(n, leaf, leaf + 1)
         for j in range(n - leaf - 1):
             job.out[offset + j] = meets[job.start[leaf + 1 + j]]
         if job.y != NULL:

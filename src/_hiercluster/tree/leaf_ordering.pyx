@@ -15,6 +15,7 @@ from libc.math cimport INFINITY
 import numpy as np
 
 from _hiercluster.crew cimport Crew
+from _hiercluster.metrics.layouts cimport condensed_place
 from _hiercluster.tree.merges cimport Merges
 from _hiercluster.tree.min_plus cimport Matrix, MinPlus, part, transposed
 
@@ -33,7 +34,7 @@ cdef struct Distances:
 
 cdef inline double distance(Distances* d, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
     i, j = min(d.leaves[i], d.leaves[j]), max(d.leaves[i], d.leaves[j])
-    return d.condensed[i * (2 * d.table.rows - i - 3) // 2 + j - 1]
+    return d.condensed[condensed_place(d.table.rows, i, j)]
 
 
 cdef int fill_rows(void* context, Py_ssize_t task, int worker) except -1 nogil:
