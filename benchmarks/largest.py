@@ -8,11 +8,10 @@ All the jobs together take a quarter of an hour, and most of the free memory.
 
 import multiprocessing
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
-from scaling import peak_bytes
+from scaling import time_and_peak
 from sklearn.datasets import load_sample_image
 
 import hiercluster as hc
@@ -54,12 +53,8 @@ JOBS = [
 
 
 def measure(method, metric, X):
-    before, times = peak_bytes(), []
-    while len(times) < 5 and sum(times) < 4:
-        start = time.perf_counter()
-        hc.linkage(X, method, metric)
-        times.append(time.perf_counter() - start)
-    return min(times), (peak_bytes() - before) / 1e6
+    seconds, added = time_and_peak(lambda: hc.linkage(X, method, metric), 4)
+    return seconds, added / 1e6
 
 
 def run_alone(method, metric, X):

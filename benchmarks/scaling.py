@@ -35,15 +35,21 @@ def peak_bytes():
     return peak if sys.platform == "darwin" else 1024 * peak
 
 
+def time_and_peak(call, seconds):
+    """The best of up to five calls within about `seconds`, and the bytes added to the peak."""
+    before, times = peak_bytes(), []
+    while len(times) < 5 and sum(times) < seconds:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times), peak_bytes() - before
+
+
 def measure(library, method, n):
     rng = np.random.default_rng(0)
     X = rng.normal(0, 8, (12, 2))[rng.integers(12, size=n)] + rng.normal(size=(n, 2))
-    before, times = peak_bytes(), []
-    while len(times) < 5 and sum(times) < 3:
-        start = time.perf_counter()
-        LIBRARIES[library](X, method)
-        times.append(time.perf_counter() - start)
-    return min(times), max(peak_bytes() - before, X.nbytes) / 1e6
+    seconds, added = time_and_peak(lambda: LIBRARIES[library](X, method), 3)
+    return seconds, max(added, X.nbytes) / 1e6
 
 
 def draw(results, method, path):

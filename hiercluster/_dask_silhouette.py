@@ -6,7 +6,7 @@ import dask
 import numpy as np
 from numpy.typing import NDArray
 
-from hiercluster._dask import require_blockwise_metric, row_blocks, rows_numbered, task
+from hiercluster._dask import compute, require_blockwise_metric, row_blocks, rows_numbered, task
 from hiercluster._silhouette import Silhouette, encode_labels, from_sums
 from hiercluster._threads import start_crew
 from hiercluster.distance._groups import Indices, to_groups
@@ -30,7 +30,7 @@ def dask_silhouette(X: Any, labels: Any, metric: Any, keywords: dict[str, Any]) 
         for j in (*range(i + 1, len(parts)), *range(i)):
             sums = task(_add_sums, sums, part, parts[j], delayed_codes[j], measure)
         results.append(task(from_sums, sums, delayed_codes[i], counts))
-    whole = Silhouette(*map(np.concatenate, zip(*dask.compute(*results), strict=True)))
+    whole = Silhouette(*map(np.concatenate, zip(*compute(*results), strict=True)))
     return whole._replace(neighbor=names[whole.neighbor])
 
 

@@ -99,8 +99,8 @@ def as_real_array(data: Any, name: str = "X", *, text_remedy: str = "") -> NDArr
 def as_floats(array: NDArray[Any], *, keep_float32: bool = False) -> Floats:
     """Return aligned, C-ordered, native float64, or float32 where that is asked and exact."""
     narrow = keep_float32 and array.dtype.type in _EXACT_IN_FLOAT32
-    floats: Floats = np.asarray(array, dtype=np.float32 if narrow else np.float64, order="C")
-    return floats if floats.flags.aligned else floats.copy()
+    floats: Floats = aligned(np.asarray(array, np.float32 if narrow else np.float64, order="C"))
+    return floats
 
 
 def aligned(value: Any) -> Any:
